@@ -7,7 +7,7 @@ import numpy as np
 from arena_tasks import Task
 from scipy.special import softmax
 
-from knn_tutorial._model.space import Sample
+from knn_tutorial._space.space import Sample
 from knn_tutorial.learned._rule import SHARES, Blend
 from knn_tutorial.learned._trees import prior_scores
 

@@ -15,19 +15,24 @@ website:
       - reference/data.ipynb
       - reference/glossary.md
       - reference/contributing.md
-      - section: "Appendix: the plumbing"
+      - section: "Appendix: inside the library"
         contents:
-          - section: Public modules
-            contents: library/*.ipynb
-          - section: Tables
+          - library/map.ipynb
+          - section: Table to numbers
             contents: library/tables/*.ipynb
-          - section: Search
+          - section: Numbers to neighbors
             contents: library/search/*.ipynb
-          - section: The shared model
+          - section: The shared estimator
             contents: library/model/*.ipynb
-          - section: The learned estimators
+          - section: The classic rule
+            contents: library/classic/*.ipynb
+          - section: The learned space
+            contents: library/space/*.ipynb
+          - section: The learned rule
             contents: library/learned/*.ipynb
           - section: The network
             contents: library/gnn/*.ipynb
-          - section: The experiment
+          - section: The paper's experiment
             contents: library/reproduce/*.ipynb
+          - section: Arguments, data and figures
+            contents: library/support/*.ipynb

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from knn_tutorial._model import choosing, votes
+from knn_tutorial._classic import choosing, votes
 from knn_tutorial.distances import METRICS
 from knn_tutorial.knn import KNNClassifier, KNNRegressor
 from knn_tutorial.search import NeighborIndex

@@ -19,9 +19,9 @@ from sklearn.metrics import log_loss, r2_score
 from sklearn.model_selection import cross_val_score
 
 from knn_tutorial import load_model
-from knn_tutorial._model.features import BENDS, Features
-from knn_tutorial._model.kernels import Rough, Smooth
-from knn_tutorial._model.space import LearnedSpace, Sample
+from knn_tutorial._space.features import BENDS, Features
+from knn_tutorial._space.kernels import Rough, Smooth
+from knn_tutorial._space.space import LearnedSpace, Sample
 from knn_tutorial.datasets import load
 from knn_tutorial.knn import KNNClassifier
 from knn_tutorial.learned import LearnedKNNClassifier, LearnedKNNRegressor

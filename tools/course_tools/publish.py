@@ -39,7 +39,7 @@ class FromJupyterLab(Processor):
 
 
 class FoldCode(Processor):
-    """Fold imports, and show exported cells under their module's name: `exports` open, `export` folded."""
+    """Fold imports, and show exported cells under the name of their module."""
 
     module = ""
     last_fold: Any = None  # the summary and the cell, if the cell before this one was folded away
@@ -54,10 +54,8 @@ class FoldCode(Processor):
             cell.source = None
         elif only_imports(cell.source):
             self._fold_away(cell, "Imports", previous)
-        elif "exports" in directives:
+        elif directives.keys() & {"export", "exports", "exporti"}:
             _fold(cell, "show", f"Exported to {self.module}")
-        elif directives.keys() & {"export", "exporti"}:
-            self._fold_away(cell, f"Supporting code, exported to {self.module}", previous)
 
     def _fold_away(self, cell: Any, summary: str, previous: Any) -> None:
         """Consecutive cells with the same summary share one fold."""
