@@ -37,7 +37,7 @@ from knn_tutorial._tables.targets import (
     TargetEncoder,
     check_paired,
     read_groups,
-    read_weights,
+    read_sample_weight,
     warn_of_target_among_features,
     wild_targets,
 )
@@ -230,7 +230,7 @@ class NeighborModel(BaseEstimator):
         classify = self.task_ == "classification"
         truth = self.target_encoder_.positions(y) if classify else self.target_encoder_.transform(y)
         check_paired(X, len(answers), y, len(truth))
-        weights = read_weights(sample_weight, X, len(answers))
+        weights = read_sample_weight(sample_weight, X, len(answers))
         if not classify:
             return float(r2_score(truth, answers, sample_weight=weights))
         if self.task == "auto" and (unseen := np.mean(truth < 0)) > 0.2:
@@ -406,7 +406,7 @@ class NeighborModel(BaseEstimator):
         target_encoder = TargetEncoder(self.task)
         numbers, targets = encoder.fit_transform(X), target_encoder.fit_transform(y)
         check_paired(X, len(numbers), y, len(targets))
-        weights, labels = read_weights(sample_weight, X, len(numbers)), _labels(X)
+        weights, labels = read_sample_weight(sample_weight, X, len(numbers)), _labels(X)
         subjects = read_groups(groups, X, len(numbers))
         counted = weights
         if self.scale == "auto" and target_encoder.task_ == "regression":
@@ -433,7 +433,7 @@ class NeighborModel(BaseEstimator):
         (encoder, numbers), target_encoder = self.encoder_.extended(X), self.target_encoder_.extended(y)
         targets = target_encoder.transform(y)
         check_paired(X, len(numbers), y, len(targets))
-        weights = read_weights(sample_weight, X, len(numbers))
+        weights = read_sample_weight(sample_weight, X, len(numbers))
         if labels is None:
             start = max(self.rows_.next_label, len(self.rows_) + len(self.skipped_))
             labels = pd.RangeIndex(start, start + len(numbers))

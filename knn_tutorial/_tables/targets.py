@@ -279,7 +279,7 @@ def read_groups(groups: Any, X: Any, n_rows: int) -> np.ndarray | None:
     return codes
 
 
-def read_weights(sample_weight: Any, X: Any, n_rows: int) -> np.ndarray | None:
+def read_sample_weight(sample_weight: Any, X: Any, n_rows: int) -> np.ndarray | None:
     """Return a checked copy of `sample_weight`, of shape (n_rows,), or None if there is none."""
     if sample_weight is None:
         return None
