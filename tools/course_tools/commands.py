@@ -1,4 +1,4 @@
-"""The two commands of a maintainer: `knn-sync` and `knn-site`."""
+"""The commands of a maintainer. tools/pyproject.toml gives their names."""
 
 import argparse
 import re
@@ -18,6 +18,7 @@ from .redirects import write_redirects
 from .search_index import write_search_index
 from .tidy import tidy
 
+INTERRUPTED = 130  # the shell's status for Ctrl-C
 NO_QUARTO = """Quarto is not on PATH. Install it from https://quarto.org/docs/get-started/ or with one of
 
     brew install --cask quarto
@@ -29,17 +30,25 @@ and run this command again."""
 def run(program: str, *arguments: str) -> None:
     """Run a command of this environment at the root of the checkout, and stop if it fails."""
     command = [str(Path(sys.executable).with_name(program)), *arguments]
-    if status := subprocess.run(command, cwd=get_config().config_path).returncode:
+    try:
+        status = subprocess.run(command, cwd=get_config().config_path).returncode
+    except KeyboardInterrupt:  # how a server is stopped
+        status = INTERRUPTED
+    if status:
         sys.exit(status)
 
 
-def _render(command: str) -> None:
-    """Run one of nbdev's Quarto commands on a fresh copy of the notebooks."""
-    # nbdev would otherwise try to install Quarto itself, with sudo.
+def _require_quarto() -> None:
+    """Stop here, because nbdev would try to install Quarto itself, with sudo."""
     if not shutil.which("quarto"):
         sys.exit(NO_QUARTO)
+
+
+def _render(command: str, *arguments: str) -> None:
+    """Run one of nbdev's Quarto commands on a fresh copy of the notebooks."""
+    _require_quarto()
     shutil.rmtree(get_config().config_path / "_proc", ignore_errors=True)
-    run(command)
+    run(command, *arguments)
 
 
 def _is_generated(cell: Any) -> bool:
@@ -80,14 +89,28 @@ def sync() -> None:
     shutil.rmtree(config.config_path / "index_files", ignore_errors=True)  # figures that only the site shows
 
 
+def prepare() -> None:
+    """Do all that knn-sync does, then run every notebook."""
+    argparse.ArgumentParser(description=prepare.__doc__).parse_args()
+    sync()
+    run("nbdev-test")
+
+
+def preview() -> None:
+    """Serve the site, and redraw a page when its notebook is saved. Takes the options of nbdev-preview."""
+    _, for_nbdev = argparse.ArgumentParser(description=preview.__doc__).parse_known_args()
+    _require_quarto()
+    run("nbdev-preview", *for_nbdev)
+
+
 def site() -> None:
-    """Build the site into _docs/ from the notebooks' stored outputs."""
+    """Build the site into _docs/ from the notebooks' stored outputs. Takes the options of nbdev-docs."""
     parser = argparse.ArgumentParser(description=site.__doc__)
     parser.add_argument("--serve", action="store_true", help="then serve it at http://127.0.0.1:8000")
-    serve = parser.parse_args().serve
-    _render("nbdev-docs")
+    arguments, for_nbdev = parser.parse_known_args()
+    _render("nbdev-docs", *for_nbdev)
     for write in (write_search_index, write_redirects, write_downloads):
         write(get_config().doc_path)
     print("The site is in _docs/.", flush=True)
-    if serve:
+    if arguments.serve:
         run("python", "-m", "http.server", "--bind", "127.0.0.1", "--directory", "_docs")

@@ -60,8 +60,9 @@ def _write_archive(path: Path) -> None:
 
 
 def _requirements(code: str) -> list[str]:
-    """The packages of the dev group that this code imports."""
-    group = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]["dev"]
+    """The packages for development that this code imports."""
+    groups = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
+    group = [entry for entry in groups["dev"] + groups["test"] if isinstance(entry, str)]
     imported = set(re.findall(r"^\s*(?:import|from) (\w+)", code, re.MULTILINE))
     return [requirement for requirement in group if re.split(r"[\[<>=]", requirement)[0] in imported]
 

@@ -14,7 +14,7 @@ from nbdev.test import test_nb
 from .commands import run
 from .tidy import tidy
 
-WRONG_ANSWERS = Path(__file__).resolve().parents[2] / "tests" / "wrong_answers"
+WRONG_ANSWERS = Path(__file__).resolve().parents[2] / "tests" / "course" / "wrong_answers"
 
 
 def faults(names: dict[str, Any], wrong: dict[str, list[Any]]) -> Iterator[str]:
@@ -30,7 +30,7 @@ def faults(names: dict[str, Any], wrong: dict[str, list[Any]]) -> Iterator[str]:
         elif len(check.calls) == 1 and check.calls[0]:
             yield f"{name}: the check tries only one input."
         if len(wrong.get(name, [])) < 2:
-            yield f"{name}: needs two wrong answers in tests/wrong_answers/."
+            yield f"{name}: needs two wrong answers in tests/course/wrong_answers/."
         for number, answer in enumerate(wrong.get(name, []), 1):
             verdict = check.mark(answer)
             if not verdict.startswith("Not right yet.") or "Wanted:" not in verdict:

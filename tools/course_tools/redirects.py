@@ -19,5 +19,5 @@ def moved() -> dict[str, str]:
 
 def write_redirects(site: Path) -> None:
     for old, new in moved().items():
-        (site / old).parent.mkdir(exist_ok=True)
+        (site / old).parent.mkdir(parents=True, exist_ok=True)
         (site / old).write_text(PAGE.format(target=posixpath.relpath(new, posixpath.dirname(old) or ".")))

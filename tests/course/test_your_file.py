@@ -9,7 +9,7 @@ from edited_notebook import run_edited
 
 from knn_tutorial import load_model
 
-NOTEBOOK = Path(__file__).resolve().parents[1] / "nbs" / "course" / "your_file.ipynb"
+NOTEBOOK = Path(__file__).resolve().parents[2] / "nbs" / "course" / "your_file.ipynb"
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from nbdev.doclinks import nbglob
 
-NBS = Path(__file__).resolve().parents[1] / "nbs"
+NBS = Path(__file__).resolve().parents[2] / "nbs"
 
 
 @pytest.mark.parametrize(

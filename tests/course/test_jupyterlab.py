@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from course_tools.tidy import fold_title
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = {"timeout": 60_000}
 
 pytestmark = pytest.mark.xdist_group("jupyterlab")

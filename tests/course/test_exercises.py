@@ -11,7 +11,7 @@ import pytest
 from course_tools.lessons import faults
 
 with matplotlib.rc_context():
-    lesson = runpy.run_path(Path(__file__).resolve().parents[1] / "nbs" / "course" / "lesson.py")
+    lesson = runpy.run_path(Path(__file__).resolve().parents[2] / "nbs" / "course" / "lesson.py")
 exercise, expect = lesson["exercise"], lesson["expect"]
 
 

@@ -22,7 +22,7 @@ from playwright.sync_api import expect
 
 from course_tools.redirects import moved
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "_docs"
 PREFIX = "/_docs/"
 SOURCES = sorted(nbglob(ROOT / "nbs", file_glob=None, file_re=r"\.(ipynb|md)$", as_path=True))
@@ -66,7 +66,7 @@ def site(program, chromium):
     """The address of a freshly built site."""
     program("quarto")
     build = subprocess.run(
-        [Path(sysconfig.get_path("scripts"), "knn-site")],
+        [Path(sysconfig.get_path("scripts"), "nbdev_docs")],
         cwd=ROOT,
         env={**os.environ, "KNN_SITE_REPOSITORY": "owner/name"},
         capture_output=True,
@@ -336,7 +336,7 @@ def test_the_home_page_offers_the_whole_course(visit):
 
 
 def test_every_released_page_keeps_its_address():
-    released = (ROOT / "tests" / "released_pages.txt").read_text().split()
+    released = Path(__file__).with_name("released_pages.txt").read_text().split()
     assert [name for name in released if moved().get(name, name) not in PAGES] == [], "add them to moved.txt"
     assert moved().keys() & PAGES == set(), "a redirect would replace these pages"
 
