@@ -10,7 +10,6 @@ from collections import defaultdict
 from importlib.util import resolve_name
 from pathlib import Path
 
-from estimators import each, make, untidy
 from source import MODULES, PACKAGE, documented, text
 
 # A part of the package imports only the parts before it. So `plots` cannot reach anything that computes,
@@ -24,6 +23,7 @@ ORDER = """
 RESERVED = dict.fromkeys(["keras", "jax", "tensorflow", "torch"], {"backend", "gnn"}) | {
     "matplotlib": {"plots"}
 }
+MUTATORS = {"add", "append", "extend", "insert", "update", "setdefault", "pop", "remove", "discard", "clear"}
 MOST_LINES = 110  # in a cell, with its docstrings: about two screens
 
 
@@ -124,19 +124,22 @@ def test_importing_changes_nothing_else_and_loads_keras_only_for_the_network():
     assert result.returncode == 0, result.stderr
 
 
-def containers():
-    """Each list, dict and set at the top of a module, as text."""
-    return {
-        (module, name): repr(value)
-        for module in MODULES
-        for name, value in vars(importlib.import_module(module)).items()
-        if isinstance(value, list | dict | set) and not name.startswith("__")
-    }
+def changes_to_the_module(tree):
+    """The names at the top of a module that its functions assign to, or change in place."""
+    assignments = [node for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign)]
+    top = {name.id for node in assignments for name in ast.walk(node) if is_stored(name, ast.Name)}
+    for function in (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)):
+        for node in ast.walk(function):
+            if isinstance(node, ast.Global):
+                yield from node.names
+            elif is_stored(node, ast.Subscript | ast.Attribute) or getattr(node, "attr", "") in MUTATORS:
+                yield from top & {ast.unparse(node.value)}
 
 
-@each("Regressor")
-def test_a_fit_leaves_nothing_behind_in_the_modules(name):
-    before = containers()
-    X, y = untidy(name, n=37)  # a size that no other test has left its mark for
-    make(name).fit(X, y).predict(X)
-    assert containers() == before
+def is_stored(node, kind):
+    return isinstance(node, kind) and isinstance(node.ctx, ast.Store)
+
+
+def test_no_module_remembers_anything_between_fits():
+    changed = [name for module in MODULES for name in changes_to_the_module(ast.parse(text(module)))]
+    assert changed == ["_forked_too_late"], "only a fork may leave a mark"
