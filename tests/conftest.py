@@ -1,6 +1,8 @@
-"""How the suite shares the machine, and what it does without Quarto or a browser."""
+"""Which tests run, and how they share the machine."""
 
 import os
+import sys
+from pathlib import Path
 
 import joblib
 import pytest
@@ -10,8 +12,11 @@ os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.setdefault("MPLBACKEND", "Agg")
 os.environ.setdefault("KERAS_BACKEND", "jax")  # also when the optional backends are installed
 
+COURSE = Path(__file__).resolve().parent / "course"
+
 
 def pytest_addoption(parser):
+    parser.addoption("--fast", action="store_true", help="only the first case of each test of the library")
     parser.addoption(
         "--require-site", action="store_true", help="fail, not skip, without Quarto or a browser"
     )
@@ -19,4 +24,27 @@ def pytest_addoption(parser):
 
 def pytest_xdist_auto_num_workers(config):
     """The whole suite uses every core, up to four; named files run in this process, which starts sooner."""
-    return 0 if config.args_source == pytest.Config.ArgsSource.ARGS else min(joblib.cpu_count(), 4)
+    names_files = any(".py" in argument for argument in config.args)
+    return 0 if names_files else min(joblib.cpu_count(), 4)
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("--fast") and collection_path == COURSE:
+        return True
+    return None  # False would overrule --ignore
+
+
+@pytest.hookimpl(trylast=True)  # after -k has chosen
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--fast"):
+        first_cases = {}
+        for item in items:
+            first_cases.setdefault(item.nodeid.partition("[")[0], item)
+        kept = set(first_cases.values())
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = first_cases.values()
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("forks") and sys.platform != "linux":
+        pytest.skip("forking is safe only on Linux")

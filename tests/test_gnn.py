@@ -126,7 +126,7 @@ np.save(sys.argv[1] + "/found.npy", [model.predict(X), clone(model).fit(X, y).pr
 
 
 @only_jax
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
+@pytest.mark.forks
 def test_a_fork_after_loading_predicts_and_a_later_one_says_what_to_do():
     code = """
 import os, signal
@@ -252,7 +252,7 @@ def compilations():
 
     jax.monitoring.register_event_duration_secs_listener(listen)
     yield events
-    jax.monitoring.unregister_event_duration_listener(listen)
+    jax.monitoring.clear_event_listeners()
 
 
 @only_jax

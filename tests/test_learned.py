@@ -1,6 +1,5 @@
 """The learned estimators against Keras, SciPy and LightGBM, and on tables that could break them."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -428,7 +427,7 @@ assert not {"keras", "jax", "lightgbm"} & set(sys.modules)
     python(predict, tmp_path / "model")
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.forks
 def test_a_child_can_predict_and_fit_after_its_parent_has(tmp_path):
     code = """
 import os, signal, sys

@@ -1,12 +1,12 @@
 """The experiment runner: its cells, resuming, workers, a Dask cluster, the command and the stored results."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sysconfig
 import threading
 import time
-from pathlib import Path
 
 import joblib
 import numpy as np
@@ -148,7 +148,8 @@ def test_a_results_file_with_crlf_line_ends_is_resumed(tmp_path):
 def test_a_killed_command_resumes(tmp_path, capsys, computed):
     path = tmp_path / "runs.csv"
     arguments = [str(path), "--datasets", "wine", "glass", "--methods", "uniform", "weighted"]
-    with subprocess.Popen([Path(sysconfig.get_path("scripts"), "knn-reproduce"), *arguments]) as process:
+    command = shutil.which("knn-reproduce", path=sysconfig.get_path("scripts"))
+    with subprocess.Popen([command, *arguments]) as process:
         wait_for_lines(path, 30)
         process.kill()
     kept = path.read_bytes().count(b"\n") - 1

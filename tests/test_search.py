@@ -1,7 +1,6 @@
 """`NeighborIndex` against brute force, on every engine."""
 
 import copy
-import multiprocessing
 import pickle
 import subprocess
 import sys
@@ -275,7 +274,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """
 
 
-@pytest.mark.skipif(multiprocessing.get_all_start_methods()[0] == "spawn", reason="forking is not safe here")
+@pytest.mark.forks
 def test_imports_are_light_and_a_forked_process_can_search():
     assert subprocess.run([sys.executable, "-c", FORK]).returncode == 0
 
