@@ -1,10 +1,8 @@
 """The experiment runner: its cells, resuming, workers, a Dask cluster, the command and the stored results."""
 
 import os
-import shutil
 import signal
 import subprocess
-import sysconfig
 import threading
 import time
 
@@ -12,6 +10,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from scripts import script
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from knn_tutorial.datasets import paper_tables
@@ -148,8 +147,7 @@ def test_a_results_file_with_crlf_line_ends_is_resumed(tmp_path):
 def test_a_killed_command_resumes(tmp_path, capsys, computed):
     path = tmp_path / "runs.csv"
     arguments = [str(path), "--datasets", "wine", "glass", "--methods", "uniform", "weighted"]
-    command = shutil.which("knn-reproduce", path=sysconfig.get_path("scripts"))
-    with subprocess.Popen([command, *arguments]) as process:
+    with subprocess.Popen([script("knn-reproduce"), *arguments]) as process:
         wait_for_lines(path, 30)
         process.kill()
     kept = path.read_bytes().count(b"\n") - 1

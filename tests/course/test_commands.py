@@ -5,21 +5,16 @@ import os
 import shutil
 import socket
 import subprocess
-import sysconfig
 import time
 from http.client import HTTPConnection
 
 import psutil
 import pytest
 from fastcore.nbio import mk_cell, new_nb, write_nb
+from scripts import script
 from source import MODULES, ROOT
 
-SCRIPTS = sysconfig.get_path("scripts")
 PATIENCE = 180  # seconds, for a machine that is busy with other tests
-
-
-def script(name):
-    return shutil.which(name, path=SCRIPTS)
 
 
 def run(name, folder, **environment):

@@ -5,13 +5,13 @@ import re
 import secrets
 import shutil
 import subprocess
-import sysconfig
 import time
 from pathlib import Path
 
 import pytest
 from jupyter_server.serverapp import list_running_servers
 from playwright.sync_api import expect
+from scripts import script
 
 from course_tools.tidy import fold_title
 
@@ -32,7 +32,7 @@ def lab(chromium, tmp_path_factory):
     (opened,) = set(
         re.findall(r"uv run jupyter lab ([\w./]+)", (ROOT / "nbs/index.ipynb").read_text("utf-8"))
     )
-    command = [Path(sysconfig.get_path("scripts"), "jupyter"), "lab", opened, "--no-browser", "--allow-root"]
+    command = [script("jupyter"), "lab", opened, "--no-browser", "--allow-root"]
     offline = ["--ip=127.0.0.1", "--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
     offline += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     command += [*offline, "--LabApp.expose_app_in_browser=True"]

@@ -3,11 +3,11 @@
 import os
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
 from nbdev.doclinks import nbglob
+from scripts import script
 
 NBS = Path(__file__).resolve().parents[2] / "nbs"
 
@@ -17,7 +17,7 @@ NBS = Path(__file__).resolve().parents[2] / "nbs"
 )
 def test_notebook_runs(path, tmp_path):
     # A process each: state leaks between notebooks that share one, and forking after JAX has run hangs.
-    command = [Path(sysconfig.get_path("scripts"), "nbdev_test"), path]
+    command = [script("nbdev_test"), path]
     if path.parent.name == "course":  # the same run, after which the exercises are marked
         command = [sys.executable, "-m", "course_tools.lessons", path]
     environment = {**os.environ, "KNN_TUTORIAL_DATA": str(tmp_path)}

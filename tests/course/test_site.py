@@ -6,7 +6,6 @@ import json
 import os
 import re
 import subprocess
-import sysconfig
 import threading
 import zipfile
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +18,7 @@ from nbdev.config import nbpath2html
 from nbdev.doclinks import nbglob
 from PIL import Image
 from playwright.sync_api import expect
+from scripts import script
 
 from course_tools.redirects import moved
 
@@ -66,7 +66,7 @@ def site(program, chromium):
     """The address of a freshly built site."""
     program("quarto")
     build = subprocess.run(
-        [Path(sysconfig.get_path("scripts"), "nbdev_docs")],
+        [script("nbdev_docs")],
         cwd=ROOT,
         env={**os.environ, "KNN_SITE_REPOSITORY": "owner/name"},
         capture_output=True,
