@@ -1,17 +1,17 @@
 """The checker of exercises says what went in, what was wanted and what came."""
 
 import runpy
-from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from source import ROOT
 
 from course_tools.lessons import faults
 
 with matplotlib.rc_context():
-    lesson = runpy.run_path(Path(__file__).resolve().parents[2] / "nbs" / "course" / "lesson.py")
+    lesson = runpy.run_path(ROOT / "nbs" / "course" / "lesson.py")
 exercise, expect = lesson["exercise"], lesson["expect"]
 
 

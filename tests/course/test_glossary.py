@@ -2,7 +2,8 @@
 
 import re
 
-from course_tools.corpus import COURSE, sources
+from course_tools import COURSE
+from course_tools.corpus import sources
 
 GLOSSARY = COURSE.parent / "reference" / "glossary.md"
 ENTRIES = re.findall(r"^### (.+)\n\n(.+)$", GLOSSARY.read_text(encoding="utf-8"), re.MULTILINE)

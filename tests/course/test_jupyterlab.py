@@ -12,10 +12,10 @@ import pytest
 from jupyter_server.serverapp import list_running_servers
 from playwright.sync_api import expect
 from scripts import script
+from source import ROOT
 
 from course_tools.tidy import fold_title
 
-ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = {"timeout": 60_000}
 
 pytestmark = pytest.mark.xdist_group("jupyterlab")

@@ -5,16 +5,15 @@ import json
 import re
 import runpy
 import shutil
-from pathlib import Path
 
 import matplotlib
 import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 from nbdev.doclinks import nbglob
+from source import ROOT
 
 from course_tools.tidy import CAPTION, NAVIGATION, anchors, fold_title
 
-ROOT = Path(__file__).resolve().parents[2]
 LESSONS = sorted((ROOT / "nbs" / "course").glob("[0-9][0-9]_*.ipynb"))
 OUTLINE = ["Goals", "Exercises", "Pencil and paper", "Quiz", "Take-away", "Further reading"]
 FIGURES = {"image/png", "image/svg+xml", "application/vnd.plotly.v1+json"}

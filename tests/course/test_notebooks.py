@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from nbdev.doclinks import nbglob
 from scripts import script
+from source import ROOT
 
-NBS = Path(__file__).resolve().parents[2] / "nbs"
+NBS = ROOT / "nbs"
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from nbdev.doclinks import nbglob
 from PIL import Image
 from playwright.sync_api import expect
 from scripts import script
+from source import ROOT
 
 from course_tools.redirects import moved
 
-ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "_docs"
 PREFIX = "/_docs/"
 SOURCES = sorted(nbglob(ROOT / "nbs", file_glob=None, file_re=r"\.(ipynb|md)$", as_path=True))

@@ -1,15 +1,14 @@
 """The notebook for a reader's own file, on files that are unlike its example and each other."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from edited_notebook import run_edited
+from source import ROOT
 
 from knn_tutorial import load_model
 
-NOTEBOOK = Path(__file__).resolve().parents[2] / "nbs" / "course" / "your_file.ipynb"
+NOTEBOOK = ROOT / "nbs" / "course" / "your_file.ipynb"
 
 
 @pytest.fixture

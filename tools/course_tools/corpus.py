@@ -13,7 +13,8 @@ from typing import Any
 import nbformat
 import numpy as np
 
-COURSE = Path(__file__).resolve().parents[2] / "nbs" / "course"
+from . import COURSE
+
 LESSON = COURSE / "17_embeddings.ipynb"
 STORED = COURSE / "course_text.npz"
 EXAMPLES = ("SENTENCES", "QUESTION", "OFF_TOPIC", "OUTSIDERS", "STRANGERS")  # set in the lesson

@@ -11,10 +11,9 @@ from pathlib import Path
 
 from fastcore.nbio import mk_cell, read_nb, write_nb
 
+from . import COURSE, ROOT
 from .tidy import fold_title
 
-ROOT = Path(__file__).resolve().parents[2]
-COURSE = ROOT / "nbs" / "course"
 ARCHIVE = "knn_tutorial.zip"
 FOLDERS = ["nbs", "knn_tutorial", "tools", "tests", "benchmarks", ".ci", ".github"]
 FILES = [".gitignore", "pyproject.toml", "README.md", "CHANGELOG.md", "LICENSE"]

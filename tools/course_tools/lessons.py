@@ -11,10 +11,11 @@ from typing import Any
 from IPython import get_ipython
 from nbdev.test import test_nb
 
+from . import ROOT
 from .commands import run
 from .tidy import tidy
 
-WRONG_ANSWERS = Path(__file__).resolve().parents[2] / "tests" / "course" / "wrong_answers"
+WRONG_ANSWERS = ROOT / "tests" / "course" / "wrong_answers"
 
 
 def faults(names: dict[str, Any], wrong: dict[str, list[Any]]) -> Iterator[str]:

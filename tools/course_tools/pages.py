@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-from pathlib import Path
 
 import pandas as pd
 from fastcore.nbio import read_nb
@@ -12,11 +11,11 @@ from IPython.display import Markdown
 from knn_tutorial import _limits as limits
 from knn_tutorial.datasets import catalog
 
+from . import COURSE, ROOT
 from .tidy import lab_anchor
 
-BENCHMARKS = Path(__file__).resolve().parents[2] / "benchmarks"
+BENCHMARKS = ROOT / "benchmarks"
 RESULTS = BENCHMARKS / "results"
-COURSE = BENCHMARKS.parent / "nbs" / "course"
 # The parts of the course, by their first lessons.
 PARTS = {1: "The classic rule", 8: "Learning the rule", 14: "Beyond the paper", 16: "Neighbors at work"}
 

@@ -3,7 +3,9 @@
 import posixpath
 from pathlib import Path
 
-MOVED = Path(__file__).resolve().parents[2] / "nbs" / "assets" / "moved.txt"
+from . import ROOT
+
+MOVED = ROOT / "nbs" / "assets" / "moved.txt"
 PAGE = """<!DOCTYPE html>
 <html lang="en"><meta charset="utf-8"><title>This page has moved</title>
 <script>location.replace("{target}" + location.hash)</script>
