@@ -67,8 +67,11 @@ def test_the_same_model_comes_back(name, tmp_path):
     assert_array_equal(outputs(load_model(tmp_path / "model"), Q), outputs(model, Q))
 
 
-@each_estimator
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize(
+    "version, name",  # a new estimator has no file in the older formats
+    [(FORMAT_VERSION, name) for name in ESTIMATORS]
+    + [(version, name) for version in range(1, FORMAT_VERSION) for name in expected(version)],
+)
 def test_files_of_every_version_load_whole(name, version, tmp_path):
     model, (Q, answers) = load_model(SAVED / str(version) / f"{name}.knn"), untidy(name, 8, seed=1)
     assert_allclose(outputs(model, Q), expected(version)[name], rtol=1e-4, atol=1e-5)
