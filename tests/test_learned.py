@@ -19,12 +19,13 @@ from sklearn.model_selection import cross_val_score
 
 from knn_tutorial import load_model
 from knn_tutorial._space.features import BENDS, Features
-from knn_tutorial._space.kernels import Rough, Smooth
-from knn_tutorial._space.space import LearnedSpace, Sample
+from knn_tutorial._space.kernels import Rough, Smooth, gradient
+from knn_tutorial._space.space import LearnedSpace
+from knn_tutorial._space.training import Sample
 from knn_tutorial.datasets import load
 from knn_tutorial.knn import KNNClassifier
 from knn_tutorial.learned import LearnedKNNClassifier, LearnedKNNRegressor
-from knn_tutorial.learned._trees import Forest
+from knn_tutorial.learned._forest import Forest
 from knn_tutorial.learned._trend import fit_trends
 from knn_tutorial.metrics import rmse
 
@@ -104,7 +105,7 @@ def test_the_gradient_is_keras_automatic_one(kind):
     start = kind.starting_weights(features, rng)
     weights = {name: np.float32(w + rng.normal(0, 0.3, w.shape)) for name, w in start.items()}
     expected = jit(ops.grad(lambda weights: keras_loss(kind, features, numbers, Y, counts, weights)))(weights)
-    found = kind(features, weights).gradient(features(numbers), Y, counts)
+    found = gradient(kind(features, weights), features(numbers), Y, counts)
     assert found.keys() == expected.keys()
     for name in found:
         assert_allclose(found[name], expected[name], rtol=2e-3, atol=2e-6, err_msg=name)
@@ -153,7 +154,7 @@ def test_a_draw_takes_one_row_of_each_set_of_copies():
 def test_the_space_keeps_a_thousand_levels_apart_in_few_dimensions():
     rng, codes = np.random.default_rng(0), np.arange(5000) % 1000
     numbers = np.column_stack([rng.normal(size=5000), codes])
-    space = LearnedSpace.fit(numbers, np.array([0, 1]), rng.normal(size=1000)[codes], None, None, None, rng)
+    space = LearnedSpace.fit(Sample.of(numbers, np.array([0, 1]), rng.normal(size=1000)[codes]), rng)
     z = space(numbers)
     assert z.shape[1] < 70
     assert_array_equal(cdist(z[:1000], z[1000:]).argmin(axis=1) % 1000, codes[:1000])
@@ -395,7 +396,7 @@ def test_without_openmp_it_warns_and_fits_without_trees(monkeypatch, tmp_path):
 @each_learned
 def test_little_room_changes_no_prediction(name, monkeypatch):
     expected, (X, y) = outputs(fitted(name), untidy(name)[0]), untidy(name)
-    monkeypatch.setattr(type(make(name)), "_room", lambda self: 64)
+    monkeypatch.setattr("knn_tutorial.learned._estimator._BLOCK_CELLS", 2000)
     assert_allclose(outputs(make(name).fit(X, y), X), expected, atol=1e-5)
 
 

@@ -5,18 +5,30 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/course/15_kriging.ipynb #948941c2
+# %% ../../nbs/course/15_kriging.ipynb #a7db426f
 import numpy as np
+from scipy.linalg.lapack import dposv
 
-# %% ../../nbs/course/15_kriging.ipynb #6a911bff
+# %% ../../nbs/course/15_kriging.ipynb #e974d430
+def solve_covariance(K: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """`np.linalg.solve(K, B)` for one matrix of covariances K (m, m)."""
+    _, solution, failed = dposv(K.T, B, lower=True)  # K.T is K, in the order it reads
+    if failed:
+        raise np.linalg.LinAlgError("K is singular, or is no matrix of covariances.")
+    return solution
+
+
 def kriging_weights(K: np.ndarray, k0: np.ndarray) -> np.ndarray:
     """Solve K w = k0, for each matrix K (..., k, k) and its vector k0 (..., k)."""
-    return np.linalg.solve(K, k0[..., None])[..., 0]
+    w = np.empty(k0.shape)
+    for query in np.ndindex(k0.shape[:-1]):
+        w[query] = solve_covariance(K[query], k0[query])
+    return w
 
-# %% ../../nbs/course/15_kriging.ipynb #19bd2b70
+# %% ../../nbs/course/15_kriging.ipynb #a030ae80
 def likelihood_slopes(K: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """The slope (m, m) of the loss along each entry of K, for centered Y (m, c)."""
-    inverse = np.linalg.inv(K)
+    inverse = solve_covariance(K, np.eye(len(K)))
     alpha = inverse @ Y
     variance = np.sum(alpha * Y) / len(Y) + 1e-6  # positive even if Y is all 0
     return (inverse - alpha @ alpha.T / variance) / (2 * len(Y))

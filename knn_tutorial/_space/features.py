@@ -5,17 +5,35 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/space/10_features.ipynb #ac5e577b
+# %% ../../nbs/library/space/10_features.ipynb #fc45d603
 from typing import NamedTuple
 
 import numpy as np
 
 from knn_tutorial._limits import MAX_ENCODED_WIDTH, MAX_INDICATORS, check_limit
 
-BENDS = (-1.5, -0.75, 0.0, 0.75, 1.5)  # where a curve along a tamed quantity may bend
-_QUANTILES = 256
+# %% ../../nbs/library/space/10_features.ipynb #8332c332
+_SOFT_LIMIT = 4  # standard deviations
+_HUGE = 1e9  # at the soft limit already, and safe to square
 
-# %% ../../nbs/library/space/10_features.ipynb #77c10da2
+
+def _tamed(u: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    values, counts = np.unique(quantiles, return_counts=True)
+    ranks = (np.cumsum(counts) - counts / 2) / len(quantiles)  # equal values share the middle rank
+    u = u.clip(-_HUGE, _HUGE)
+    soft_clip = u / np.sqrt(1 + (u / _SOFT_LIMIT) ** 2)
+    standardized_rank = (np.interp(u, values, ranks) - 0.5) * np.sqrt(12)  # a uniform variance is 1/12
+    return (soft_clip + standardized_rank) / 2
+
+# %% ../../nbs/library/space/10_features.ipynb #64e2eeae
+BENDS = (-1.5, -0.75, 0.0, 0.75, 1.5)
+
+
+def soft_steps(quantities: np.ndarray) -> np.ndarray:
+    """From tamed quantities (..., q), a step from -1 to 1 at each of the `BENDS`. Shape (..., 5, q)."""
+    return np.tanh(2 * (quantities[..., None, :] - np.array(BENDS, quantities.dtype)[:, None]))
+
+# %% ../../nbs/library/space/10_features.ipynb #bd2c7913
 class Points(NamedTuple):
     """Rows as the kernels read them. The arrays share their leading axes."""
 
@@ -25,9 +43,12 @@ class Points(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Points":
         """The points at the positions `rows`, of any shape."""
-        return Points(*(array[rows] for array in self))
+        return Points(*(array.take(rows, axis=0) for array in self))
 
-# %% ../../nbs/library/space/10_features.ipynb #7f005eb5
+# %% ../../nbs/library/space/10_features.ipynb #a5aa0c16
+_QUANTILES = 256  # kept of each column, to find ranks by
+
+
 class Features(NamedTuple):
     """Turns an encoder's numbers (n, width) into `Points`. Columns that never varied in training are left out."""
 
@@ -57,25 +78,12 @@ class Features(NamedTuple):
         quantities = np.empty((len(numbers), len(self.quantity_columns)), np.float32)
         for i, column in enumerate(self.quantity_columns):
             quantities[:, i] = _tamed(numbers[:, column], self.quantiles[:, i])
-        codes, owners = numbers[:, self.category_columns].astype(np.int32), self.owners
-        levels = np.arange(len(owners)) - (np.cumsum(self.n_common) - self.n_common)[owners]
+        codes = numbers[:, self.category_columns].astype(np.int32)
+        owners, first_indicators = self.owners, np.cumsum(self.n_common) - self.n_common
+        levels = np.arange(len(owners)) - first_indicators[owners]  # the code that each indicator stands for
         return Points(quantities, codes[:, owners] == levels, np.maximum(codes - self.n_common + 1, 0))
 
-
-def _tamed(u: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
-    values, counts = np.unique(quantiles, return_counts=True)
-    ranks = (np.cumsum(counts) - counts / 2) / len(quantiles)  # equal values share the middle rank
-    u = u.clip(-1e9, 1e9)
-    soft_clip = u / np.sqrt(1 + (u / 4) ** 2)
-    standardized_rank = (np.interp(u, values, ranks) - 0.5) * np.sqrt(12)
-    return (soft_clip + standardized_rank) / 2
-
-
-def soft_steps(quantities: np.ndarray) -> np.ndarray:
-    """From tamed quantities (..., q), a step from -1 to 1 at each of the `BENDS`. Shape (..., 5, q)."""
-    return np.tanh(2 * (quantities[..., None, :] - np.array(BENDS, quantities.dtype)[:, None]))
-
-# %% ../../nbs/library/space/10_features.ipynb #b72ed006
+# %% ../../nbs/library/space/10_features.ipynb #e19d308a
 class Labels(NamedTuple):
     """Turns targets into centered label vectors of length c."""
 
@@ -91,7 +99,8 @@ class Labels(NamedTuple):
             return cls(True, np.bincount(targets, shares, n_classes))
         size = float(np.abs(targets).max()) or 1.0  # squares of huge targets would overflow
         mean = shares @ (targets / size)
-        spread = float(np.sqrt(shares @ (targets / size - mean) ** 2)) * (targets.min() < targets.max())
+        varies = targets.min() < targets.max()  # else the spread would be rounding alone
+        spread = float(np.sqrt(shares @ (targets / size - mean) ** 2)) if varies else 0
         return cls(False, np.array([size * mean]), size * (spread or 1))
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:

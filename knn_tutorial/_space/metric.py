@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/space/50_metric.ipynb #7af7fa16
+# %% ../../nbs/library/space/50_metric.ipynb #a4ac65cd
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,11 +13,12 @@ import numpy as np
 
 from knn_tutorial._model.rows import StoredRows
 from knn_tutorial._space.space import LearnedSpace
+from knn_tutorial._space.training import Sample
 from knn_tutorial._tables.encoder import TableEncoder
 from knn_tutorial._tables.scaling import Scaling, extremes
 from knn_tutorial.distances import METRICS
 
-# %% ../../nbs/library/space/50_metric.ipynb #1154372e
+# %% ../../nbs/library/space/50_metric.ipynb #f8ff5128
 ESTIMATOR_METRICS = (*METRICS, "learned")
 _STRETCH = 3  # a total spread of 3 is about that of a table scaled to [-1, 1]
 
@@ -40,7 +41,7 @@ class LearnedMetric:
         scaling = Scaling.of(fenced, extremes(fenced), "standard", careful=False).skipping(codes_and_flags)
         numbers, rng = (rows.numbers - scaling.center) / scaling.spread, np.random.default_rng(random_state)
         space = LearnedSpace.fit(
-            numbers, encoder.mismatch_, rows.targets, n_classes, rows.weights, rows.groups, rng
+            Sample.of(numbers, encoder.mismatch_, rows.targets, n_classes, rows.weights, rows.groups), rng
         )
         return cls(scaling.center, scaling.spread, space)
 

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/50_copies.ipynb #e1e23243
+# %% ../../nbs/library/learned/50_copies.ipynb #83b07495
 from collections.abc import Callable
 
 import numpy as np
 
-from knn_tutorial._space.space import Sample
+from knn_tutorial._space.training import Sample
 from knn_tutorial.search._ties import find_leaders
 
+# %% ../../nbs/library/learned/50_copies.ipynb #b8b2519f
 _TRIED = 300  # rows, which is enough to tell two errors apart
 _DOUBT = 5  # imaginary rows whose copies were no help
 
-# %% ../../nbs/library/learned/50_copies.ipynb #804fbb8b
+
 def trust_in_copies(
     numbers: np.ndarray,
     sample: Sample,
@@ -27,10 +28,12 @@ def trust_in_copies(
     if sample.groups is None or (leaders := find_leaders(numbers)) is None:
         return 0.0
     repeated = np.flatnonzero(np.bincount(leaders)[leaders] > 1)
-    by_chance, entered_twice = np.mean(sample.groups[repeated] < 0) > 0.5, len(repeated) > 0.9 * len(numbers)
+    by_chance = np.mean(sample.groups[repeated] < 0) > 0.5  # most were not judged to be copies
+    entered_twice = len(repeated) > 0.9 * len(numbers)
     if by_chance or entered_twice:
         return 0.0
-    rows, labels = np.sort(rng.permutation(repeated)[:_TRIED]), sample.labels
+    labels = sample.labels
+    rows = np.sort(rng.permutation(repeated)[:_TRIED])
     equals = (repeated[(leaders[repeated] == leaders[row]) & (repeated != row)] for row in rows)
     by_copies = np.array([labels(sample.targets[others]).mean(axis=0) for others in equals])
     by_rule = (held_out(rows).reshape(len(rows), -1) - labels.mean) / labels.unit

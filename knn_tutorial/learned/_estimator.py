@@ -5,51 +5,144 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #f8983c33
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+# %% ../../nbs/library/learned/70_estimator.ipynb #e5f492cf
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
+from knn_tutorial._arguments import check_random_state, check_verbose
 from knn_tutorial._limits import MAX_NEIGHBORS, check_limit
-from knn_tutorial._model.groups import deal_folds, units
-from knn_tutorial._space.space import LearnedSpace, Sample, row_counts
+from knn_tutorial._model.groups import deal_folds
+from knn_tutorial._progress import Report, progress_line
+from knn_tutorial._space.space import LearnedSpace
+from knn_tutorial._space.training import Sample
 from knn_tutorial.base import NeighborClassifierMixin, NeighborModel, NeighborRegressorMixin, under_own_name
+from knn_tutorial.learned._blend import N_KERNELS, N_LINEAR, SHARES, Blend
 from knn_tutorial.learned._copies import trust_in_copies
-from knn_tutorial.learned._format_1 import upgraded
-from knn_tutorial.learned._rule import N_KERNELS, N_LINEAR, SHARES, Blend, Neighborhoods, Rule
-from knn_tutorial.learned._trees import MOST_CLASSES, N_FOLDS, Trees, prior_scores
+from knn_tutorial.learned._format_1 import is_format_1, upgraded
+from knn_tutorial.learned._influence import influences
+from knn_tutorial.learned._neighbors import NeighborBlock, RowNotes, gather
+from knn_tutorial.learned._rule import LearnedRule, Parts
+from knn_tutorial.learned._trees import N_FOLDS, Trees, prior_scores
 from knn_tutorial.learned._trend import fit_trends, n_terms, trend_terms
 from knn_tutorial.search import NeighborIndex
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #364bd9ac
+# %% ../../nbs/library/learned/70_estimator.ipynb #fdb6356f
+_QUERIES = 2**14  # searched at a time
+_BLOCK_CELLS = 2**24  # of trend terms and labels in one block: 128 MB
+
+
+class _LearnedPredictor(NeighborModel):
+    """The hooks that use a fitted rule."""
+
+    rule_: LearnedRule
+    notes_: RowNotes
+
+    def _coordinates(self, numbers: np.ndarray) -> np.ndarray:
+        return self.rule_.parts.space(numbers)
+
+    def _make_index(self) -> NeighborIndex:
+        trained = hasattr(self, "rule_")  # until then there is no space to search
+        points = self._coordinates(self.rows_.numbers) if trained else self.rows_.numbers[:1]
+        return NeighborIndex(points, ties="mixed", copy=False)
+
+    def _search(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.index_.query(self._coordinates(numbers), self.n_neighbors_)
+
+    def _gather(self, queries: np.ndarray, neighbors: np.ndarray) -> Iterator[tuple[slice, NeighborBlock]]:
+        room = _BLOCK_CELLS // sum(self.rule_.parts.trends.shape[2:])
+        return gather(self.rows_, self.notes_, self.n_samples_fit_, queries, neighbors, room)
+
+    def _outputs_from(self, queries: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
+        folds = self.rule_.parts.all_folds
+        return np.concatenate([self.rule_(near, folds) for _, near in self._gather(queries, neighbors)])
+
+    def _predict_rule(self, numbers: np.ndarray) -> np.ndarray:
+        batches = (numbers[start : start + _QUERIES] for start in range(0, len(numbers), _QUERIES))
+        return np.concatenate([self._outputs_from(batch, self._search(batch)[1]) for batch in batches])
+
+    def _part_scores(self, numbers: np.ndarray) -> np.ndarray:
+        """The parts' scores (parts, n, c) for queries."""
+        parts, blocks = self.rule_.parts, self._gather(numbers, self._search(numbers)[1])
+        return np.concatenate([parts(near, parts.all_folds).scores for _, near in blocks], axis=1)
+
+    def _influence_rule(self, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
+        distances, rows = self._search(numbers)
+        weights = np.vstack([influences(self.rule_, near) for _, near in self._gather(numbers, rows)])
+        queries = np.repeat(np.arange(len(numbers)), self.n_neighbors_)
+        return queries, rows.ravel(), distances.ravel(), weights.ravel()
+
+    def _held_out(
+        self, positions: np.ndarray, k: int
+    ) -> Iterator[tuple[np.ndarray, NeighborBlock, list[int]]]:
+        """Blocks of these stored rows: places in `positions`, the neighbors, and the folds to predict them by."""
+        index = self._index_apart()
+        _, neighbors = index.query(None, min(k, index.others), positions)
+        folds = self.notes_.folds_of(self.rows_, positions)
+        for fold in np.unique(folds).tolist():
+            own = np.flatnonzero(folds == fold)
+            for block, near in self._gather(self.rows_.numbers[positions[own]], neighbors[own]):
+                yield own[block], near, self.rule_.parts.all_folds if fold < 0 else [fold]
+
+    def _held_out_rule(self, positions: np.ndarray) -> np.ndarray:
+        labels = self.rule_.parts.labels
+        outputs = np.empty((len(positions), len(labels.mean)) if labels.classify else len(positions))
+        for own, near, folds in self._held_out(positions, self.n_neighbors_):
+            outputs[own] = self.rule_(near, folds)
+        return outputs
+
+# %% ../../nbs/library/learned/70_estimator.ipynb #efeef660
+_IMPORTANCE_ROWS = 128  # enough to rank the columns
+
+
+def _importances(model: _LearnedPredictor) -> np.ndarray:
+    """Each of the user's columns' share (d,) of the squared changes."""
+    rng = np.random.default_rng(0)
+    numbers, sources, k = model.rows_.numbers, model.encoder_.sources_, model.n_neighbors_
+    own = rng.permutation(model.n_samples_fit_)[:_IMPORTANCE_ROWS]
+
+    def outputs(queries: np.ndarray) -> np.ndarray:
+        _, rows = model.index_.query(model._coordinates(queries), min(k + 1, len(numbers)))
+        own_last = np.argsort(rows == own[:, None], axis=1, kind="stable")
+        return model._outputs_from(queries, np.take_along_axis(rows, own_last[:, :k], axis=1))
+
+    before, unit = outputs(numbers[own]), model.rule_.parts.labels.unit or 1
+    changes = np.zeros(model.n_features_in_)
+    for column in np.unique(sources[np.ptp(numbers, axis=0) > 0]):
+        shuffled = np.where(sources == column, rng.choice(numbers, len(own)), numbers[own])
+        changes[column] = np.sum(((outputs(shuffled) - before) / unit) ** 2)
+    return changes / (changes.sum() or 1)
+
+# %% ../../nbs/library/learned/70_estimator.ipynb #aa0522fe
+_TREND_CELLS = 2**22  # a few thousand rows or more, which is plenty for a trend
+
+
+def _fit_parts(
+    numbers: np.ndarray, sample: Sample, folds: np.ndarray, rng: np.random.Generator, report: Report
+) -> Parts:
+    """The kernels, trends and trees of the rows `numbers` (N, width)."""
+    space = LearnedSpace.fit(sample, rng, report)
+
+    report("fitting the trend")
+    most_rows = max(_TREND_CELLS // (n_terms(sample.features) + len(sample.labels.mean)), 1000)
+    rows = rng.permutation(len(numbers))[:most_rows]
+    terms = trend_terms(sample.features, numbers[rows], sample.points.take(rows))
+    Y = sample.labels(sample.targets[rows])
+    trend = fit_trends(terms, Y, sample.counts[rows], folds[rows], folds.max() + 1)
+
+    trees = Trees.grown(numbers, sample, folds, rng, report)
+    return Parts(space, sample.labels, np.array([np.zeros_like(trend), trend, trend]), trees)
+
+# %% ../../nbs/library/learned/70_estimator.ipynb #7d17418f
 _BLEND_ROWS, _BLEND_NEIGHBORS = 2000, 64  # enough to set five shares
+_BLEND_CELLS = 2**21  # of one part's scores, which limits the rows if classes are many
 
 
-@contextmanager
-def _progress(verbose: bool | str) -> Iterator[Callable[[str], None]]:
-    """A function that shows the stage of a fit and the time so far, if `verbose` asks for that."""
-    auto = verbose == "auto"
-    shown = (sys.stderr.isatty() or "ipykernel" in sys.modules) if auto else bool(verbose)
-    with tqdm(
-        disable=not shown, delay=5 if auto else 0, leave=not auto, bar_format="{desc} [{elapsed}]"
-    ) as line:
-
-        def report(stage: str) -> None:
-            line.set_description_str(stage, refresh=False)
-            line.update()
-
-        yield report
-
-# %% ../../nbs/library/learned/70_estimator.ipynb #e530014c
 @dataclass(eq=False, repr=False)
-class _LearnedModel(NeighborModel):
+class _LearnedModel(_LearnedPredictor):
     n_neighbors: int = 96
     _: KW_ONLY
     random_state: Any = None
@@ -59,119 +152,44 @@ class _LearnedModel(NeighborModel):
 
     def _check_params(self) -> None:
         check_limit("n_neighbors", self.n_neighbors, MAX_NEIGHBORS)
-        if not (isinstance(self.verbose, Integral | np.bool_) or str(self.verbose) == "auto"):
-            raise ValueError(f'verbose must be "auto", True or False, got {self.verbose!r}.')
-        try:
-            np.random.default_rng(self.random_state)
-        except (TypeError, ValueError):
-            raise ValueError(
-                f"random_state must be None, a whole number from 0, or a NumPy generator, got {self.random_state!r}."
-            ) from None
-
-    # Fitting.
+        check_verbose(self.verbose)
+        check_random_state(self.random_state)
 
     def _fit_rule(self) -> None:
         rows, rng = self.rows_, np.random.default_rng(self.random_state)
-        n_classes = len(self.classes_) if self.task_ == "classification" else None
-        sample = Sample.of(
-            rows.numbers, self.encoder_.mismatch_, rows.targets, n_classes, rows.weights, rows.groups
+        mismatch = self.encoder_.mismatch_
+        sample = Sample.of(rows.numbers, mismatch, rows.targets, self._n_classes, rows.weights, rows.groups)
+        folds = deal_folds(rows.groups, len(rows), N_FOLDS, rng).astype(np.int8)
+        self.notes_ = RowNotes(
+            folds, sample.unit_weight, np.ones(0) if rows.groups is None else sample.shares
         )
         self.n_neighbors_ = int(np.clip(len(rows) - 1, 1, self.n_neighbors))
-        self.unit_weight_ = sample.unit_weight
-        self.group_shares_ = np.ones(0) if rows.groups is None else sample.shares  # a row without one has 1
-        self.folds_ = deal_folds(rows.groups, len(rows), N_FOLDS, rng).astype(np.int8)
-        with _progress(self.verbose) as report:
-            space = LearnedSpace.trained(sample, rng, report)
-            report("fitting the trend")
-            trends, trees = self._fit_trends(sample, rng), self._fit_trees(sample, rng, report)
-            blend = Blend.usual(
-                np.array([*SHARES.values()])[: N_LINEAR + len(trees.forests)], prior_scores(sample)
-            )
-            self.rule_ = Rule(space, sample.labels, trends, trees, blend)
+        with progress_line(self.verbose) as report:
+            parts = _fit_parts(rows.numbers, sample, folds, rng, report)
+            shares = np.array([*SHARES.values()])[: N_LINEAR + len(parts.trees.forests)]
+            self.rule_ = LearnedRule(parts, Blend.usual(shares, prior_scores(sample)))
             self.index_ = self._make_index()
-            if self.folds_.max() > 0:
+            if folds.max() > 0:  # else no row can be held out
                 report("blending")
                 held, scores = self._held_out_scores(rng)
                 Y = sample.labels(rows.targets[held])
-                self.rule_.blend = blend.fitted(scores, Y, sample.counts[held], sample.labels)
+                self.rule_.blend = self.rule_.blend.fitted(scores, Y, sample.counts[held], sample.labels)
                 self.rule_.trust = trust_in_copies(rows.numbers, sample, self._held_out_rule, rng)
-
-    def _fit_trends(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
-        features, n_folds = sample.features, self.folds_.max() + 1
-        room = max(2**22 // (n_terms(features) + len(sample.labels.mean)), 1000)
-        rows = rng.permutation(len(self.rows_))[:room]
-        terms = trend_terms(features, self.rows_.numbers[rows], sample.points.take(rows))
-        Y = sample.labels(sample.targets[rows])
-        trend = fit_trends(terms, Y, sample.counts[rows], self.folds_[rows], n_folds)
-        return np.array([np.zeros_like(trend), trend, trend])
-
-    def _fit_trees(self, sample: Sample, rng: np.random.Generator, report: Callable[[str], None]) -> Trees:
-        has_columns = n_terms(sample.features) > 1
-        has_choice = 2 <= len(sample.labels.mean) <= MOST_CLASSES or not sample.labels.classify
-        if not (has_columns and has_choice and self.folds_.max() + 1 == N_FOLDS):
-            return Trees({}, [])
-        return Trees.grown(self.rows_.numbers, sample, self.folds_, rng, report)
 
     def _held_out_scores(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Some stored rows (n,), and the parts' scores (parts, n, c) for them when they are held out."""
-        room = min(_BLEND_ROWS, 2**21 // len(self.rule_.labels.mean))
-        positions, rows, scores = np.sort(rng.permutation(len(self.rows_))[:room]), [], []
+        n = min(_BLEND_ROWS, _BLEND_CELLS // len(self.rule_.parts.labels.mean))
+        positions = np.sort(rng.permutation(len(self.rows_))[:n])
+        rows, scores = [], []
         for own, near, folds in self._held_out(positions, min(self.n_neighbors_, _BLEND_NEIGHBORS)):
             rows.append(positions[own])
-            scores.append(self.rule_.opinions(near, folds).scores)
+            scores.append(self.rule_.parts(near, folds).scores)
         return np.concatenate(rows), np.concatenate(scores, axis=1)
-
-    # Predicting.
-
-    def _predict_rule(self, numbers: np.ndarray) -> np.ndarray:
-        parts = (numbers[start : start + 2**14] for start in range(0, len(numbers), 2**14))
-        return np.concatenate([self._outputs_from(part, self._search(part)[1]) for part in parts])
-
-    def _influence_rule(self, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
-        distances, rows = self._search(numbers)
-        influences = np.vstack(
-            [self.rule_.influences(near, self._folds()) for _, near in self._gather(numbers, rows)]
-        )
-        queries = np.repeat(np.arange(len(numbers)), self.n_neighbors_)
-        return queries, rows.ravel(), distances.ravel(), influences.ravel()
-
-    def _held_out_rule(self, positions: np.ndarray) -> np.ndarray:
-        labels = self.rule_.labels
-        values = np.empty((len(positions), len(labels.mean)) if labels.classify else len(positions))
-        for own, near, folds in self._held_out(positions, self.n_neighbors_):
-            values[own] = self.rule_(near, folds)
-        return values
-
-    def _held_out(
-        self, positions: np.ndarray, k: int
-    ) -> Iterator[tuple[np.ndarray, Neighborhoods, list[int]]]:
-        """Blocks of these stored rows: places in `positions`, the neighborhoods, and the folds to predict them by."""
-        index, unit = self._index_apart(), units(self.rows_.groups, len(self.rows_))
-        neighbors = index.query(None, min(k, index.others), positions)[1]
-        fold_of_unit = np.full(len(unit), -1)
-        fold_of_unit[unit[: len(self.folds_)]] = self.folds_
-        folds = fold_of_unit[unit[positions]]
-        for fold in np.unique(folds).tolist():
-            own = np.flatnonzero(folds == fold)
-            for block, near in self._gather(self.rows_.numbers[positions[own]], neighbors[own]):
-                yield own[block], near, self._folds() if fold < 0 else [fold]
 
     @property
     def feature_importances_(self) -> np.ndarray:
         self._check_fitted()
-        rng, numbers, sources = np.random.default_rng(0), self.rows_.numbers, self.encoder_.sources_
-        own, k = rng.permutation(self.n_samples_fit_)[:128], self.n_neighbors_
-
-        def left_out(queries: np.ndarray) -> np.ndarray:
-            rows = self.index_.query(self._coordinates(queries), min(k + 1, len(numbers)))[1]
-            own_last = np.argsort(rows == own[:, None], axis=1, kind="stable")
-            return self._outputs_from(queries, np.take_along_axis(rows, own_last[:, :k], axis=1))
-
-        before, changes = left_out(numbers[own]), np.zeros(self.n_features_in_)
-        for column in np.unique(sources[np.ptp(numbers, axis=0) > 0]):
-            shuffled = np.where(sources == column, rng.choice(numbers, len(own)), numbers[own])
-            changes[column] = np.sum(((left_out(shuffled) - before) / (self.rule_.labels.unit or 1)) ** 2)
-        return changes / (changes.sum() or 1)
+        return _importances(self)
 
     @property
     def shares_(self) -> pd.Series:
@@ -179,65 +197,16 @@ class _LearnedModel(NeighborModel):
         shares = self.rule_.blend.shares
         return pd.Series(shares, list(SHARES)[: len(shares)], name="share", copy=True)
 
-    def _folds(self) -> list[int]:
-        return list(range(self.rule_.trends.shape[1]))
-
-    def _search(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.index_.query(self._coordinates(queries), self.n_neighbors_)
-
-    def _part_scores(self, numbers: np.ndarray) -> np.ndarray:
-        """The parts' scores (parts, n, c) for queries."""
-        blocks = self._gather(numbers, self._search(numbers)[1])
-        return np.concatenate([self.rule_.opinions(near, self._folds()).scores for _, near in blocks], axis=1)
-
-    def _outputs_from(self, queries: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
-        return np.concatenate(
-            [self.rule_(near, self._folds()) for _, near in self._gather(queries, neighbors)]
-        )
-
-    def _room(self) -> int:
-        """How many rows' trend terms and labels fit in 128 MB."""
-        return 2**24 // sum(self.rule_.trends.shape[2:])
-
-    def _gather(self, queries: np.ndarray, neighbors: np.ndarray) -> Iterator[tuple[slice, Neighborhoods]]:
-        """The queries (n, width) with their neighbors (n, k), in blocks that fit the room."""
-        stored, room = self.rows_, self._room()
-        size = max(room // (self.n_neighbors_ + 1), room // 5 - len(stored), 1)
-        for start in range(0, len(queries), size):
-            block = slice(start, start + size)
-            needed, places = np.unique(neighbors[block], return_inverse=True)
-            shares, shared = np.ones(len(needed)), needed[needed < len(self.group_shares_)]
-            shares[: len(shared)] = self.group_shares_[shared]
-            weights = np.ones(len(needed)) if stored.weights is None else stored.weights[needed]
-            counts, added = row_counts(weights, self.unit_weight_, shares), needed >= self.n_samples_fit_
-            numbers = np.vstack([stored.numbers[needed], queries[block]])
-            yield block, Neighborhoods(numbers, stored.targets[needed], counts, added, places)
-
-    def _coordinates(self, numbers: np.ndarray) -> np.ndarray:
-        return self.rule_.space(numbers)
-
-    def _make_index(self) -> NeighborIndex:
-        trained = hasattr(self, "rule_")  # until then there is no space to search
-        points = self._coordinates(self.rows_.numbers) if trained else self.rows_.numbers[:1]
-        return NeighborIndex(points, ties="mixed", copy=False)
-
-    # Saving.
-
     def _rule_state(self) -> dict[str, Any]:
-        about_rows = {
-            "folds": self.folds_,
-            "unit_weight": self.unit_weight_,
-            "group_shares": self.group_shares_,
-        }
-        return self.rule_.state() | about_rows
+        return self.rule_.state() | self.notes_._asdict()
 
     def _restore_rule(self, state: dict[str, Any]) -> None:
-        if "evening" in state:
+        if is_format_1(state):
             state = upgraded(state, self.encoder_.mismatch_, self.encoder_.indicators_)
-        self.rule_, self.folds_ = Rule.from_state(state), state["folds"]
-        self.unit_weight_, self.group_shares_ = state["unit_weight"], state["group_shares"]
+        self.rule_ = LearnedRule.from_state(state)
+        self.notes_ = RowNotes(*(state[name] for name in RowNotes._fields))
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #270971e4
+# %% ../../nbs/library/learned/70_estimator.ipynb #839a0b99
 @under_own_name
 class LearnedKNNClassifier(NeighborClassifierMixin, _LearnedModel):
     """Predict a class from neighbors that are found, and weighed, under a learned distance.
@@ -267,7 +236,7 @@ class LearnedKNNClassifier(NeighborClassifierMixin, _LearnedModel):
         How much each part counts in the blend. The shares are fitted, and add up to about 1.
     """
 
-
+# %% ../../nbs/library/learned/70_estimator.ipynb #d9531ced
 @under_own_name
 class LearnedKNNRegressor(NeighborRegressorMixin, _LearnedModel):
     """Predict a quantity from neighbors that are found, and weighed, under a learned distance.
@@ -306,7 +275,8 @@ class LearnedKNNRegressor(NeighborRegressorMixin, _LearnedModel):
             that mean times its share. `predict` then allows for added rows, for stored copies of the query, and
             for a target that is never negative.
         """
-        scores, labels = self._part_scores(self._numbers(X)), self.rule_.labels
+        scores = self._part_scores(self._numbers(X))
+        labels = self.rule_.parts.labels
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(labels.mean + labels.unit * scores[..., 0].T, index, self.shares_.index)
 
@@ -326,7 +296,8 @@ class LearnedKNNRegressor(NeighborRegressorMixin, _LearnedModel):
         names = list(SHARES)[:N_KERNELS]
         if kernel not in names:
             raise ValueError(f"kernel must be one of {names}, got {kernel!r}.")
-        numbers, space = self._numbers(X), self.rule_.space
+        numbers = self._numbers(X)
+        space = self.rule_.parts.space
         chosen, everyone = space.kernels[names.index(kernel)], np.arange(len(numbers))[None]
-        placed = chosen.place(space.features(numbers)).take(everyone)
-        return chosen.covariance(chosen.sums(placed), np.ones(everyone.shape))[0]
+        S = chosen.place(space.features(numbers)).sums(everyone)
+        return chosen.covariance(S, np.ones(everyone.shape))[0]

@@ -5,26 +5,31 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/80_format_1.ipynb #d58c5af4
+# %% ../../nbs/library/learned/80_format_1.ipynb #b8c50985
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
-from knn_tutorial._space.features import BENDS, Features, soft_steps
-from knn_tutorial._space.kernels import Smooth, Weights
+from knn_tutorial._space.features import BENDS, Features, Labels, Points, soft_steps
+from knn_tutorial._space.kernels import KernelWeights, Rough, Smooth
+from knn_tutorial._space.space import LEAST_SPREAD
+from knn_tutorial.learned._neighbors import NeighborBlock
 from knn_tutorial.learned._trend import n_terms
 
+# %% ../../nbs/library/learned/80_format_1.ipynb #40ba3cfa
 _NO_SCALE = -300.0  # as a logarithm
 
-# %% ../../nbs/library/learned/80_format_1.ipynb #47b4aeef
-def _weights(kind: str, theta: np.ndarray, is_quantity: np.ndarray, features: Features) -> Weights:
+
+def _weights(kind: str, theta: np.ndarray, is_quantity: np.ndarray, features: Features) -> KernelWeights:
     """One kernel's weights, from the vector `theta` of format 1."""
     n_scalars, per_column = {
         "vote": (1, 1),
         "rough": (3, 1),
         "smooth": (3, 1 + len(BENDS) + Smooth.n_mixtures),
     }[kind]
-    width, padded = len(is_quantity), (len(theta) - n_scalars) // per_column
+    width = len(is_quantity)
+    padded = (len(theta) - n_scalars) // per_column
     ends = np.cumsum([1, padded, 1, 1, len(BENDS) * padded])
     size, scales, noise, level, bends, mixtures = np.split(theta.astype(float), ends)
     weights = {
@@ -44,7 +49,7 @@ def _weights(kind: str, theta: np.ndarray, is_quantity: np.ndarray, features: Fe
         weights["mixtures"] = np.vstack([mixtures[is_quantity], mixtures[~is_quantity] * stretch[:, None]])
     return weights
 
-
+# %% ../../nbs/library/learned/80_format_1.ipynb #eb2d02dd
 def _trend(kind: str, coefficients: np.ndarray, is_quantity: np.ndarray, means: np.ndarray) -> np.ndarray:
     """One kernel's trend (terms, c). The rough one had no curves, and steeper lines. Indicators were centered."""
     straight, curves = np.split(coefficients, [len(is_quantity)])
@@ -54,9 +59,14 @@ def _trend(kind: str, coefficients: np.ndarray, is_quantity: np.ndarray, means: 
     return np.vstack([lines, curves, offsets, -means[~is_quantity] @ offsets])
 
 
+def is_format_1(state: dict[str, Any]) -> bool:
+    return "evening" in state
+
+
 def upgraded(state: dict[str, Any], mismatch: np.ndarray, indicators: np.ndarray) -> dict[str, Any]:
     """The state of a `Rule`, from that of format 1 and its encoder's `mismatch_` and `indicators_`."""
-    (quantiles, is_quantity, means), (n_classes, center, radius) = state["evening"], state["code"]
+    quantiles, is_quantity, means = state["evening"]  # that format's name for the features
+    n_classes, center, radius = state["code"]
     categories, mean = np.flatnonzero(mismatch), state["mean"]
     features = Features(np.flatnonzero(mismatch == 0), quantiles, categories, indicators[categories])
     kernels = {kind: _weights(kind, theta, is_quantity, features) for kind, theta in state["spaces"].items()}
@@ -68,15 +78,30 @@ def upgraded(state: dict[str, Any], mismatch: np.ndarray, indicators: np.ndarray
         "space": {
             "features": [*features],
             "kernels": [kernels["rough"], kernels["smooth"]],
-            "spreads": [max(spread, 1e-6) for spread in state["spreads"][:2]],
+            "spreads": [max(spread, LEAST_SPREAD) for spread in state["spreads"][:2]],
         },
         "labels": [True, mean] if n_classes else [False, center + radius * mean, radius],
         "trends": trends,
         "trees": [{}, []],
-        "blend": [np.array([0.5, 0.5, 0]), gains, gains * mean * bool(n_classes)],
+        "blend": [np.array([0.5, 0.5, 0]), gains, gains * mean if n_classes else np.zeros_like(gains)],
         "trust": 0.0,
         "vote": kernels.get("vote"),
         "folds": np.zeros(0, np.int8),
         "unit_weight": 1.0,
         "group_shares": np.ones(0),
     }
+
+# %% ../../nbs/library/learned/80_format_1.ipynb #747e95cd
+_VOTE_SHARE, _VOTE_STEEPNESS = 0.25, 3
+
+
+def with_soft_vote(
+    probabilities: np.ndarray, vote: Rough, labels: Labels, near: NeighborBlock, points: Points
+) -> np.ndarray:
+    """The `probabilities` (n, c), mixed with the neighbors' vote in the space of the kernel `vote`."""
+    z = np.hstack([vote.coordinates(points), points.indicators * vote.scales("indicators")])
+    queries = z[len(near.targets) :]
+    distances = np.array([np.abs(z[rows] - queries).sum(axis=1) for rows in near.neighbors.T]).T
+    weights = softmax(-_VOTE_STEEPNESS * distances + np.log(near.counts[near.neighbors]), axis=1)
+    voted = labels.mean + near.total(weights, labels(near.targets))
+    return probabilities + _VOTE_SHARE * (voted.clip(0) - probabilities)

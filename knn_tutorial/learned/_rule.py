@@ -5,284 +5,131 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/40_rule.ipynb #e6d73353
+# %% ../../nbs/library/learned/40_rule.ipynb #95b34cd7
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize, nnls
-from scipy.sparse import csr_array
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from knn_tutorial._space.features import Labels, Points
-from knn_tutorial._space.kernels import Kernel, Rough
+from knn_tutorial._space.kernels import Rough
 from knn_tutorial._space.space import LearnedSpace
-from knn_tutorial.learned._trees import Forest, Trees
+from knn_tutorial.learned._blend import N_KERNELS, Blend
+from knn_tutorial.learned._format_1 import with_soft_vote
+from knn_tutorial.learned._neighbors import NeighborBlock
+from knn_tutorial.learned._trees import Trees
 from knn_tutorial.learned._trend import trend_terms
-from knn_tutorial.search._threads import in_threads
 
-# %% ../../nbs/library/learned/40_rule.ipynb #3d02476c
-_LIGHTEST_COPY = 0.25  # copies that are worth less than this much of a row count in proportion
-
-
-class Neighborhoods(NamedTuple):
-    """Some queries and their neighbors. Stored rows that several of them share are held once."""
-
-    numbers: np.ndarray  # (rows + n, width): the stored rows that are needed, and then the queries
-    targets: np.ndarray  # (rows,)
-    counts: np.ndarray  # (rows,) how many rows each is worth
-    added: np.ndarray  # (rows,) whether it came after the fit
-    neighbors: np.ndarray  # (n, k) positions among those rows
-
-    def total(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """For each query, the sum (n, c) of the stored rows' `values` (rows, c) under `weights` (n, k)."""
-        starts = np.arange(0, weights.size + 1, weights.shape[1])
-        return (
-            csr_array((weights.ravel(), self.neighbors.ravel(), starts), (len(weights), len(values))) @ values
-        )
-
-    def copies(self) -> np.ndarray:
-        """Weights (n, k) that sum to 1 over the neighbors that equal a query, or are 0 if none does."""
-        queries = self.numbers[len(self.targets) :]
-        equal = np.array([(self.numbers[rows] == queries).all(axis=1) for rows in self.neighbors.T]).T
-        counts = equal * self.counts[self.neighbors]
-        return counts / np.maximum(counts.sum(axis=1, keepdims=True), _LIGHTEST_COPY)
-
-    def weights(self, kernel: Kernel, points: Points) -> np.ndarray:
-        """The kriging weights (n, k), given the `points` of all the numbers."""
-        (n, k), placed = self.neighbors.shape, kernel.place(points)
-        lines = np.column_stack([len(self.targets) + np.arange(n), self.neighbors])
-        counts = np.concatenate([self.counts, np.ones(n)])
-        step = 2**16 // ((k + 1) * max(k, *(array.shape[1] for array in placed))) + 1  # stays in the cache
-        batches = [lines[start : start + step] for start in range(0, n, step)]
-        return np.vstack(in_threads(lambda rows: kernel.weigh(placed.take(rows), counts[rows]), batches))
-
-
+# %% ../../nbs/library/learned/40_rule.ipynb #66ed1f95
 class Opinions(NamedTuple):
-    """What the parts make of n neighborhoods."""
+    """What the parts make of a block of n queries."""
 
     scores: np.ndarray  # (parts, n, c)
     weights: np.ndarray  # (2, n, k): of the two kernels
-    points: Points  # of all the numbers
-
-# %% ../../nbs/library/learned/40_rule.ipynb #e9b6e045
-_PULL = 10.0  # the rows must gain 0.1 in log likelihood to move a share by 0.1
-_USUAL_GAIN = np.array([3.0])
-
-
-def fit_values(scores: np.ndarray, y: np.ndarray, counts: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """The shares (parts,) of `scores` (parts, n) under which the quantities `y` (n,) are most likely."""
-    shares, roots = usual, np.sqrt(counts)
-    for _ in range(12):  # the smaller the errors, the more the rows outweigh the pull
-        variance = np.average((shares @ scores - y) ** 2, weights=counts) + 1e-12
-        pulls = np.sqrt(2 * _PULL * variance) * np.eye(len(usual))
-        shares = nnls(np.vstack([(scores * roots).T, pulls]), np.r_[y * roots, pulls @ usual])[0]
-    return shares
-
-
-def fit_classes(
-    scores: np.ndarray, Y: np.ndarray, counts: np.ndarray, usual: np.ndarray, pull: float, offset: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Factors (parts,) on `scores` (parts, n, c), and offsets (c,), under which the indicators `Y` are most likely.
-
-    Without `offset`, the offsets are 0.
-    """
-    n_parts, n_rows = len(scores), max(counts.sum(), 1)
-    Y = Y + (1 / Y.shape[1] - Y) / (n_rows + 1)  # one row's worth of doubt keeps the factors finite
-
-    def loss_and_slopes(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        factors, offsets = theta[:n_parts], theta[n_parts:]
-        logs = log_softmax(np.tensordot(factors, scores, 1) + offsets, axis=1)
-        loss = -counts @ np.sum(Y * logs, axis=1) + pull * np.sum((factors - usual) ** 2)
-        slopes = counts[:, None] * (np.exp(logs) - Y)
-        along_factors = np.tensordot(scores, slopes, 2) + 2 * pull * (factors - usual)
-        return loss / n_rows, np.concatenate([along_factors, slopes.sum(axis=0) * offset]) / n_rows
-
-    bounds = [(0, None)] * n_parts + [(None, None)] * Y.shape[1]
-    theta = minimize(loss_and_slopes, np.r_[usual, np.zeros(Y.shape[1])], jac=True, bounds=bounds).x
-    return theta[:n_parts], theta[n_parts:]
-
-# %% ../../nbs/library/learned/40_rule.ipynb #723469bb
-SHARES = {"rough": 0.22, "smooth": 0.18, "trend": 0.15, "deep trees": 0.2, "shallow trees": 0.25}
-N_KERNELS, N_LINEAR = 2, 3  # the first parts use the neighbors, and they and the trend speak in labels
-
-
-class Blend(NamedTuple):
-    """The sum over the parts of `share * (gain * scores + offsets)`."""
-
-    shares: np.ndarray  # (parts,)
-    gains: np.ndarray  # (parts, c)
-    offsets: np.ndarray  # (parts, c)
-
-    @classmethod
-    def usual(cls, shares: np.ndarray, prior: np.ndarray) -> "Blend":
-        """The blend before any rows are held out, given the scores `prior` (c,) of the mean label."""
-        return cls(
-            shares / shares.sum(), np.ones((len(shares), len(prior))), np.tile(prior, (len(shares), 1))
-        )
-
-    def fitted(self, scores: np.ndarray, Y: np.ndarray, counts: np.ndarray, labels: Labels) -> "Blend":
-        """The blend that best turns held-out `scores` (parts, n, c) into the labels `Y` (n, c). A share of 0 stays 0."""
-        gains, offsets, used = self.gains.copy(), self.offsets.copy(), self.shares > 0
-        blend, usual = Blend(np.zeros(len(scores)), gains, offsets), self.shares[used]
-        if not labels.classify:
-            blend.shares[used] = fit_values(scores[used, :, 0], Y[:, 0], counts, usual)
-            return blend
-        # A little more of a rare class among the neighbors says more than a little more of a common one.
-        rarity, Y = np.maximum(labels.mean / labels.mean.max(), 1e-4) ** -0.4, Y + labels.mean
-        for part in range(N_LINEAR):
-            gain, offsets[part] = fit_classes(rarity * scores[[part]], Y, counts, _USUAL_GAIN, 0.001, True)
-            gains[part] = gain * rarity
-        blend.shares[used] = fit_classes(blend.calibrated(scores)[used], Y, counts, usual, _PULL, False)[0]
-        return blend
-
-    def calibrated(self, scores: np.ndarray, parts: slice = slice(None)) -> np.ndarray:
-        """The `scores` (parts, n, c) of these parts, on the scale of the blend."""
-        return self.gains[parts, None] * scores + self.offsets[parts, None]
-
-# %% ../../nbs/library/learned/40_rule.ipynb #202ffb9b
-_MOST_TILT = np.log(4)
-
-
-def credit(usual: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Weights (n, k) that sum to 1 and are close to `usual`, and whose mean of `labels` is close to `wanted` (n,)."""
-    heights = labels / np.maximum(np.ptp(labels, axis=1, keepdims=True), 1e-9)
-    logs, tilt, step = np.log(usual), np.zeros((len(labels), 1)), _MOST_TILT
-    for _ in range(16):  # a bisection, since the mean rises with the tilt
-        means, step = np.sum(softmax(logs + tilt * heights, axis=1) * labels, axis=1), step / 2
-        tilt += step * np.sign(wanted - means)[:, None]
-    return softmax(logs + tilt * heights, axis=1)
-
-# %% ../../nbs/library/learned/40_rule.ipynb #2cb02d13
-_VOTE_SHARE = 0.25
+    points: Points  # of all the block's numbers
 
 
 @dataclass(eq=False)
-class Rule:
-    """Everything that a learned estimator has learned."""
+class Parts:
+    """The kernels, the trends and the trees."""
 
     space: LearnedSpace
     labels: Labels
     trends: np.ndarray  # (3, n_folds, terms, c): under the rough kernel, under the smooth one, and alone
     trees: Trees
-    blend: Blend
-    trust: float = 0.0  # in stored rows that equal the query
-    vote: Kernel | None = None  # only in models from format 1
 
-    def _without_neighbors(self, numbers: np.ndarray, points: Points, folds: list[int]) -> np.ndarray:
+    @property
+    def all_folds(self) -> list[int]:
+        return list(range(self.trends.shape[1]))
+
+    def without_neighbors(self, numbers: np.ndarray, points: Points, folds: list[int]) -> np.ndarray:
         """The scores (parts, n, c) of the trend and the trees."""
-        features, n_labels = self.space.features, len(self.labels.mean)
+        features = self.space.features
         trend = trend_terms(features, numbers, points) @ self.trends[-1, folds].mean(axis=0)
-        trees = self.trees(numbers, points.indicators, features.quantity_columns, n_labels, folds)
+        trees = self.trees(
+            numbers, points.indicators, features.quantity_columns, len(self.labels.mean), folds
+        )
         return np.array([trend, *trees])
 
-    def opinions(self, near: Neighborhoods, folds: list[int]) -> Opinions:
-        """The parts' opinions, from the trends and the trees that left out these folds."""
-        points, n_stored = self.space.features(near.numbers), len(near.targets)
-        terms, Y = trend_terms(self.space.features, near.numbers, points), self.labels(near.targets)
-        weights, kriged = np.array([near.weights(kernel, points) for kernel in self.space.kernels]), []
-        for w, coefficients in zip(weights, self.trends, strict=False):
+    def __call__(self, near: NeighborBlock, folds: list[int]) -> Opinions:
+        points = self.space.features(near.numbers)
+        terms = trend_terms(self.space.features, near.numbers, points)
+        Y, n_stored = self.labels(near.targets), len(near.targets)
+        weights = np.array([near.weights(kernel, points) for kernel in self.space.kernels])
+        kriged = []
+        for w, coefficients in zip(weights, self.trends[:N_KERNELS], strict=True):
             trend = terms @ coefficients[folds].mean(axis=0)
             kriged.append(trend[n_stored:] + near.total(w, Y - trend[:n_stored]))
         queries = np.arange(n_stored, len(terms))
-        others = self._without_neighbors(near.numbers[queries], points.take(queries), folds)
+        others = self.without_neighbors(near.numbers[queries], points.take(queries), folds)
         return Opinions(np.array([*kriged, *others]), weights, points)
 
-    def _news(self, near: Neighborhoods, opinions: Opinions, folds: list[int]) -> np.ndarray | float:
-        """What the trend and the trees would add to the scores (n, c), had they seen the added neighbors."""
-        added, rest = np.flatnonzero(near.added), slice(N_KERNELS, None)
-        share = self.blend.shares[rest].sum()
-        if not len(added) or not share:
-            return 0.0
-        scores = self._without_neighbors(near.numbers[added], opinions.points.take(added), folds)
-        expected = np.tensordot(self.blend.shares[rest] / share, self.blend.calibrated(scores, rest), 1)
-        if self.labels.classify:
-            expected = softmax(expected, axis=1) - self.labels.mean
-        errors = np.zeros((len(near.targets), expected.shape[1]))
-        errors[added] = self.labels(near.targets[added]) - expected
-        kriged = [
-            gain * near.total(w, errors) for gain, w in zip(self.blend.gains, opinions.weights, strict=False)
-        ]
-        return max(1 - self.blend.shares[:N_KERNELS].sum(), 0) * np.mean(kriged, axis=0)
+# %% ../../nbs/library/learned/40_rule.ipynb #139d0ebb
+def _news(
+    parts: Parts, blend: Blend, near: NeighborBlock, opinions: Opinions, folds: list[int]
+) -> np.ndarray | float:
+    """What the trend and the trees would add to the scores (n, c), had they seen the added neighbors."""
+    added, rest = np.flatnonzero(near.added), slice(N_KERNELS, None)
+    share = blend.shares[rest].sum()
+    if not len(added) or not share:
+        return 0.0
+    scores = parts.without_neighbors(near.numbers[added], opinions.points.take(added), folds)
+    expected = np.tensordot(blend.shares[rest] / share, blend.calibrated(scores, rest), 1)
+    if parts.labels.classify:
+        expected = softmax(expected, axis=1) - parts.labels.mean
+    errors = np.zeros((len(near.targets), expected.shape[1]))
+    errors[added] = parts.labels(near.targets[added]) - expected
+    gains = blend.gains[:N_KERNELS]
+    kriged = [gain * near.total(w, errors) for gain, w in zip(gains, opinions.weights, strict=True)]
+    return max(1 - blend.shares[:N_KERNELS].sum(), 0) * np.mean(kriged, axis=0)
 
-    def __call__(self, near: Neighborhoods, folds: list[int]) -> np.ndarray:
+# %% ../../nbs/library/learned/40_rule.ipynb #cb66d28a
+@dataclass(eq=False)
+class LearnedRule:
+    """Everything that a learned estimator has learned."""
+
+    parts: Parts
+    blend: Blend
+    trust: float = 0.0  # in stored rows that equal the query
+    vote: Rough | None = None  # only in models from format 1
+
+    def __call__(self, near: NeighborBlock, folds: list[int]) -> np.ndarray:
         """Probabilities (n, c), or values (n,) in the user's units."""
-        return self._outputs(near, self.opinions(near, folds), folds)[0]
+        return self.outputs(near, self.parts(near, folds), folds)
 
-    def _outputs(
-        self, near: Neighborhoods, opinions: Opinions, folds: list[int]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The outputs, and the weights (n, k) that they give to copies of the query."""
-        outputs = self._blended(near, opinions, folds).reshape(len(near.neighbors), -1)
-        copies = self.trust * near.copies() if self.trust else np.zeros(near.neighbors.shape)
-        if copies.any():
-            theirs = self.labels.mean + self.labels.unit * self.labels(near.targets)
-            outputs += near.total(copies, theirs) - copies.sum(axis=1, keepdims=True) * outputs
-        return outputs.clip(0) if self.labels.classify else outputs[:, 0], copies
+    def copy_weights(self, near: NeighborBlock) -> np.ndarray:
+        """The weights (n, k) that copies of the query get ahead of the blend."""
+        return self.trust * near.copies() if self.trust else np.zeros(near.neighbors.shape)
 
-    def _blended(self, near: Neighborhoods, opinions: Opinions, folds: list[int]) -> np.ndarray:
-        scores = np.tensordot(self.blend.shares, self.blend.calibrated(opinions.scores), 1)
-        scores += self._news(near, opinions, folds)
-        if not self.labels.classify:
-            return self.labels.mean + self.labels.unit * scores[:, 0]
-        probabilities = softmax(scores, axis=1)
+    def outputs(self, near: NeighborBlock, opinions: Opinions, folds: list[int]) -> np.ndarray:
+        """The same as calling the rule, from opinions that are known already."""
+        labels = self.parts.labels
+        scores = self.blend(opinions.scores) + _news(self.parts, self.blend, near, opinions, folds)
+        outputs = softmax(scores, axis=1) if labels.classify else labels.mean + labels.unit * scores
         if self.vote is not None:
-            voted = self.labels.mean + near.total(
-                self._votes(self.vote, near, opinions), self.labels(near.targets)
-            )
-            probabilities += _VOTE_SHARE * (voted.clip(0) - probabilities)
-        return probabilities
-
-    def _votes(self, vote: Kernel, near: Neighborhoods, opinions: Opinions) -> np.ndarray:
-        """Weights (n, k) that fall exponentially with the Manhattan distance, and sum to 1."""
-        placed = vote.place(opinions.points)
-        z = np.hstack([placed.quantities, placed.indicators * vote.scales("indicators")])
-        queries = z[len(near.targets) :]
-        distances = np.array([np.abs(z[rows] - queries).sum(axis=1) for rows in near.neighbors.T]).T
-        return softmax(-3 * distances + np.log(near.counts[near.neighbors]), axis=1)
-
-    def influences(self, near: Neighborhoods, folds: list[int]) -> np.ndarray:
-        """Each neighbor's weight (n, k) in the prediction; for classes, in the predicted class's probability."""
-        opinions, targets = self.opinions(near, folds), near.targets[near.neighbors]
-        outputs, copies = self._outputs(near, opinions, folds)
-        if self.labels.classify:
-            winners = outputs.argmax(axis=1, keepdims=True)
-            labels = (targets == winners) - self.labels.mean[winners]
-            predicted = outputs.max(axis=1) - self.labels.mean[winners[:, 0]]
-        else:
-            labels, predicted = self.labels(targets)[..., 0], self.labels(outputs)[:, 0]
-        shares = self.blend.shares[:N_KERNELS] / max(self.blend.shares.sum(), 1e-12)
-        blended = 1 - copies.sum(axis=1, keepdims=True)
-        exact = copies + blended * np.tensordot(shares, opinions.weights, 1)
-        rest = blended * max(1 - shares.sum(), 1e-12)
-        usual = opinions.weights.mean(axis=0).clip(0) + 1e-9 * near.counts[near.neighbors]
-        return exact + rest * credit(usual, labels, (predicted - np.sum(exact * labels, axis=1)) / rest[:, 0])
+            outputs = with_soft_vote(outputs, self.vote, labels, near, opinions.points)
+        if (copies := self.copy_weights(near)).any():
+            theirs = labels.mean + labels.unit * labels(near.targets)
+            outputs += near.total(copies, theirs) - copies.sum(axis=1, keepdims=True) * outputs
+        return outputs.clip(0) if labels.classify else outputs[:, 0]
 
     def state(self) -> dict[str, Any]:
         """The rule as arrays and JSON values."""
-        forests = [[[*forest] for forest in kind] for kind in self.trees.forests]
         return {
-            "space": self.space.state(),
-            "labels": [*self.labels],
-            "trends": self.trends,
-            "trees": [self.trees.level_sums, forests],
+            "space": self.parts.space.state(),
+            "labels": [*self.parts.labels],
+            "trends": self.parts.trends,
+            "trees": self.parts.trees.state(),
             "blend": [*self.blend],
             "trust": self.trust,
             "vote": self.vote and self.vote.weights,
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> "Rule":
+    def from_state(cls, state: dict[str, Any]) -> "LearnedRule":
         """The reverse of `state`."""
-        space, (level_sums, forests) = LearnedSpace.from_state(state["space"]), state["trees"]
-        trees = Trees(level_sums, [[Forest(*arrays) for arrays in kind] for kind in forests])
+        space = LearnedSpace.from_state(state["space"])
+        parts = Parts(space, Labels(*state["labels"]), state["trends"], Trees.from_state(state["trees"]))
         vote = state["vote"] and Rough(space.features, state["vote"])
-        return cls(
-            space,
-            Labels(*state["labels"]),
-            state["trends"],
-            trees,
-            Blend(*state["blend"]),
-            state["trust"],
-            vote,
-        )
+        return cls(parts, Blend(*state["blend"]), state["trust"], vote)

@@ -11,40 +11,53 @@ import numpy as np
 from knn_tutorial._space.features import BENDS, Features, Points, soft_steps
 from knn_tutorial.search._threads import one_blas_thread
 
-# %% ../../nbs/library/learned/10_trend.ipynb #9ffd50d2
+# %% ../../nbs/library/learned/10_trend.ipynb #6731fd8d
+_LINE_SIZE, _CURVE_SIZE = 0.5, 0.3  # one penalty serves all terms, so a smaller term is held back more
+
+
 def trend_terms(features: Features, numbers: np.ndarray, points: Points) -> np.ndarray:
     """What a trend adds up, for the rows `numbers` (n, width) and their `points`. The last term is 1."""
     low, high = features.quantiles[[0, -1]]
     margin = (high - low) / 4
-    lines = numbers[:, features.quantity_columns].clip(low - margin, high + margin) / 2
-    curves = 0.3 * soft_steps(points.quantities).reshape(len(numbers), -1)
+    lines = numbers[:, features.quantity_columns].clip(low - margin, high + margin) * _LINE_SIZE
+    curves = _CURVE_SIZE * soft_steps(points.quantities).reshape(len(numbers), -1)
     return np.hstack([lines, curves, points.indicators, np.ones((len(numbers), 1))])
 
 
 def n_terms(features: Features) -> int:
+    """The number of `trend_terms`."""
     return (1 + len(BENDS)) * len(features.quantity_columns) + len(features.owners) + 1
 
-# %% ../../nbs/library/learned/10_trend.ipynb #1e8d651b
+# %% ../../nbs/library/learned/10_trend.ipynb #1caef046
+_PENALTIES = np.logspace(4, -3, 15)
+_RISE = 1.002  # a smaller rise of the error may be a ripple on its way down
+
+
 @one_blas_thread()  # threads that share a small factorization mostly wait for each other
 def fit_trends(
     terms: np.ndarray, Y: np.ndarray, counts: np.ndarray, folds: np.ndarray, n_folds: int
 ) -> np.ndarray:
     """Coefficients (n_folds, terms, c) for the centered labels `Y` (n, c), each fitted without one fold."""
-    center, roots = np.average(terms[:, :-1], axis=0, weights=counts), np.sqrt(counts)[:, None]
+    center = np.average(terms[:, :-1], axis=0, weights=counts)
+    roots = np.sqrt(counts)[:, None]
     A, Y = (terms[:, :-1] - center) * roots, Y * roots
     # With more terms than rows, the answer lies in the span of the rows.
     basis = np.linalg.qr(A.T)[0] if A.shape[1] > len(A) else np.eye(A.shape[1])
     A = A @ basis
     parts = [(A[folds == fold], Y[folds == fold]) for fold in range(n_folds)]
-    squares, products = np.array([a.T @ a for a, _ in parts]), np.array([a.T @ y for a, y in parts])
-    squares, products = squares.sum(axis=0) - squares, products.sum(axis=0) - products
+    own_squares = np.array([a.T @ a for a, _ in parts])
+    own_products = np.array([a.T @ y for a, y in parts])
+    squares = own_squares.sum(axis=0) - own_squares
+    products = own_products.sum(axis=0) - own_products
+
     best, least = np.zeros_like(products), np.inf
-    for penalty in np.logspace(4, -3, 15):
+    for penalty in _PENALTIES:
         slopes = np.linalg.solve(squares + penalty * np.eye(A.shape[1]), products)
         error = sum(np.sum((a @ slope - y) ** 2) for (a, y), slope in zip(parts, slopes, strict=True))
-        if error > 1.002 * least:
+        if error > _RISE * least:
             break
         if error < least:
             best, least = slopes, error
     slopes = basis @ best
-    return np.concatenate([slopes, -(center @ slopes)[:, None]], axis=1)
+    intercepts = -(center @ slopes)
+    return np.concatenate([slopes, intercepts[:, None]], axis=1)
