@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableEncoder']
 
-# %% ../nbs/library/model/50_base.ipynb #3529b6ae
+# %% ../nbs/library/model/50_base.ipynb #7efe294e
 import copy
 import os
 import warnings
@@ -33,14 +33,14 @@ from ._model.storage import save_model
 from ._space.metric import LearnedMetric
 from ._tables.encoder import TableEncoder
 from ._tables.frames import as_frame, as_series, as_table, row_name
-from knn_tutorial._tables.targets import (
-    TargetEncoder,
+from knn_tutorial._tables.pairing import (
     check_paired,
     read_groups,
     read_sample_weight,
     warn_of_target_among_features,
-    wild_targets,
 )
+from ._tables.targets import TargetEncoder
+from ._tables.wild_targets import wild_targets
 from .search import NeighborIndex
 
 _all_ = ["TableEncoder"]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['sweep_k']
 
-# %% ../nbs/library/classic/60_study.ipynb #8d67607b
+# %% ../nbs/library/classic/60_study.ipynb #4b160275
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,12 +16,8 @@ from knn_tutorial._classic.folds import Fold, folds
 from knn_tutorial._classic.votes import Weights, predict_every_k, read_ks
 from knn_tutorial._model.indexing import index_of
 from knn_tutorial._tables.frames import as_frame, as_series, as_table
-from knn_tutorial._tables.targets import (
-    TargetEncoder,
-    check_paired,
-    read_groups,
-    warn_of_target_among_features,
-)
+from knn_tutorial._tables.pairing import check_paired, read_groups, warn_of_target_among_features
+from knn_tutorial._tables.targets import TargetEncoder
 from knn_tutorial.distances import check_metric
 from knn_tutorial.metrics import error_rate, r2_from_sse, sse
 

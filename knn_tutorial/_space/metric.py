@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/space/50_metric.ipynb #a4ac65cd
+# %% ../../nbs/library/space/50_metric.ipynb #e4ac052a
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +15,8 @@ from knn_tutorial._model.rows import StoredRows
 from knn_tutorial._space.space import LearnedSpace
 from knn_tutorial._space.training import Sample
 from knn_tutorial._tables.encoder import TableEncoder
-from knn_tutorial._tables.scaling import Scaling, extremes
+from knn_tutorial._tables.scaling import Scaling
+from knn_tutorial._tables.statistics import extremes
 from knn_tutorial.distances import METRICS
 
 # %% ../../nbs/library/space/50_metric.ipynb #f8ff5128

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/30_categories.ipynb #85bfb6be
+# %% ../../nbs/library/tables/30_categories.ipynb #01d90b55
 import re
 import warnings
 from collections.abc import Hashable, Iterable
@@ -13,54 +13,75 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from numbers import Real
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from knn_tutorial._tables.columns import Factors
+from knn_tutorial._tables.frames import ENOUGH_ROWS
 
-# %% ../../nbs/library/tables/30_categories.ipynb #7a0ee15a
+# %% ../../nbs/library/tables/30_categories.ipynb #63ac6c37
 _INVISIBLE = re.compile("[\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}]")
-_SHORT = 2
 
 
 def category_key(value: Hashable) -> str:
     """The text under which a category is known, the same for 7, 7.0, "7" and " 7"."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
-    return normalize("NFC", " ".join(_INVISIBLE.sub("", str(value)).split()))
+    words = _INVISIBLE.sub("", str(value)).split()
+    return normalize("NFC", " ".join(words))
 
 
 def loose_key(value: Hashable) -> str:
     """A `category_key` that also overlooks letter case, full-width letters and a final period."""
     return normalize("NFKC", category_key(value)).casefold().removesuffix(".")
 
+# %% ../../nbs/library/tables/30_categories.ipynb #61ba49f6
+_SHORT_KEY = 2  # letters; the genotypes Aa and aa are no slip
+_SPELLINGS_COMPARED = 1000  # the most frequent ones, so that a query does not pay for a huge vocabulary
+
 
 def _tidied(key: str) -> str:
     """The spelling that a `category_key` shares with its likely slips."""
-    is_styled = key in (key.lower(), key.upper(), key.title(), key.capitalize())
-    return loose_key(key) if len(key) > _SHORT and is_styled else key
+    has_usual_case = key in (key.lower(), key.upper(), key.title(), key.capitalize())
+    return loose_key(key) if len(key) > _SHORT_KEY and has_usual_case else key
 
 
 def warn_of_two_spellings(
     name: Hashable, known: Iterable[str | None], new: Iterable[str | None], merged: bool = False
 ) -> None:
     """Warn if one of the `new` categories of column `name` is another one, spelled a little differently."""
-    spellings = {
-        _tidied(category_key(key)): key for key in islice(known, 1000) if key
-    }  # the most frequent come first
-    for key in new:
-        if key and (other := spellings.setdefault(_tidied(category_key(key)), key)) != key:
-            advice = (
-                "one category. If they are two, rename one"
-                if merged
-                else "two categories. If they are one, spell them alike"
-            )
-            warnings.warn(f"In column {name!r}, {key!r} and {other!r} count as {advice}.", stacklevel=2)
+    spellings = {_tidied(category_key(key)): key for key in islice(known, _SPELLINGS_COMPARED) if key}
+    if merged:
+        outcome = "one category. If they are two, rename one"
+    else:
+        outcome = "two categories. If they are one, spell them alike"
+    for key in filter(None, new):
+        first = spellings.setdefault(_tidied(category_key(key)), key)
+        if first != key:
+            warnings.warn(f"In column {name!r}, {key!r} and {first!r} count as {outcome}.", stacklevel=2)
             return
 
-# %% ../../nbs/library/tables/30_categories.ipynb #98bc0006
+# %% ../../nbs/library/tables/30_categories.ipynb #af4a15ba
+_EXACT_IN_A_FLOAT = 2**53  # above this, two long ids can have the same float
+
+
+def _is_exact_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < _EXACT_IN_A_FLOAT
+
+
+def _keys_by_number(keys: list[str]) -> dict[float, list[str]]:
+    """The `keys` that pandas would read as each number."""
+    numbers = pd.to_numeric(pd.Series(keys, dtype=object), errors="coerce")
+    spellings: dict[float, list[str]] = {}
+    for key, number in zip(keys, numbers, strict=True):
+        if np.isfinite(number):
+            spellings.setdefault(float(number), []).append(key)
+    return spellings
+
+# %% ../../nbs/library/tables/30_categories.ipynb #ed5633fb
 @dataclass(frozen=True)
 class Vocabulary:
     """The code of each category of one column. The key None stands for a gap or a blank."""
@@ -69,38 +90,34 @@ class Vocabulary:
     loose: bool = False  # whether spellings that differ only in letter case are one category
 
     def extended(self, factors: Factors, name: Hashable) -> "Vocabulary":
-        """With codes for the new categories too: the most frequent first, whatever the order of the rows."""
-        positions, values = factors
-        keys, counts = (
-            self._keys(values, name),
-            np.roll(np.bincount(positions + 1, minlength=len(values) + 1), -1),
-        )
-        ranked = sorted(
-            (-count, key is None, key) for key, count in zip(keys, counts.tolist(), strict=True) if count
-        )
+        """With codes for the new categories of column `name` too, the most frequent first."""
+        keys = self._keys(factors, name)
+        counts = factors.counts().tolist()
+        # Equally frequent categories go by their key, and a gap after them.
+        ranked = sorted((-count, key is None, key) for key, count in zip(keys, counts, strict=True) if count)
         codes = dict(self.codes)
         for *_, key in ranked:
             codes.setdefault(key, len(codes))
         if not self.loose:
-            warn_of_two_spellings(name, self.codes, islice(codes, len(self.codes), None))
+            warn_of_two_spellings(name, self.codes, list(codes)[len(self.codes) :])
         elif len(set(keys)) < len(keys):
-            warn_of_two_spellings(name, [], map(category_key, values), merged=True)
+            warn_of_two_spellings(name, [], map(category_key, factors.values), merged=True)
         return Vocabulary(codes, self.loose)
 
     def encode(self, factors: Factors, name: Hashable) -> np.ndarray:
         """The code of each cell, as a float; -1 for an unseen category. Shape (n,)."""
-        positions, values = factors
-        keys = self._keys(values, name)
-        self._warn_of_unseen(keys, len(positions), name)
-        return np.array([self.codes.get(key, -1) for key in keys], dtype=np.float64)[positions]
+        keys = self._keys(factors, name)
+        self._warn_of_unseen(keys, len(factors.positions), name)
+        codes = np.array([self.codes.get(key, -1) for key in keys], dtype=np.float64)
+        return codes[factors.positions]
 
-    def _keys(self, values: np.ndarray, name: Hashable) -> list[str | None]:
-        """The key of each distinct value, and last that of a gap."""
-        return [*(self._key(value, name) or None for value in values), None]
+    def _keys(self, factors: Factors, name: Hashable) -> list[str | None]:
+        """The key of each distinct value, and last, where the position -1 finds it, that of a gap."""
+        return [*(self._key(value, name) or None for value in factors.values), None]
 
-    def _key(self, value: Hashable, name: Hashable) -> str:
+    def _key(self, value: Any, name: Hashable) -> str:
         key = category_key(value)
-        if isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < 2**53:
+        if _is_exact_number(value):
             spellings = self._numerals.get(float(value), [key])
             if len(spellings) > 1:
                 raise ValueError(
@@ -108,30 +125,25 @@ class Vocabulary:
                     f"{spellings[1]!r}. Read the column as text, with read_csv's dtype=str."
                 )
             return spellings[0]
-        if key.isdecimal() and key not in self.codes and key.lstrip("0") in self.codes and not self._padded:
+        is_new_numeral = key.isdecimal() and key not in self.codes
+        if is_new_numeral and key.lstrip("0") in self.codes and not self._has_leading_zeros:
             return key.lstrip("0")  # it was the training file that lost its zeros
         return _tidied(key) if self.loose else key
 
     @cached_property
     def _numerals(self) -> dict[float, list[str]]:
-        """The categories that pandas would read as each number."""
-        keys = [key for key in self.codes if key]
-        numerals: dict[float, list[str]] = {}
-        for key, number in zip(
-            keys, pd.to_numeric(pd.Series(keys, dtype=object), errors="coerce"), strict=True
-        ):
-            if np.isfinite(number):
-                numerals.setdefault(float(number), []).append(key)
-        return numerals
+        return _keys_by_number([key for key in self.codes if key])
 
     @cached_property
-    def _padded(self) -> bool:
+    def _has_leading_zeros(self) -> bool:
         return any(re.fullmatch(r"0\d+", key) for key in self.codes if key)
 
     def _warn_of_unseen(self, keys: list[str | None], n_rows: int, name: Hashable) -> None:
-        """An unseen category is fine, unless it looks like a slip or the whole column is coded anew."""
-        unseen = [key for key in keys if key and key not in self.codes]
-        if n_rows >= 20 and 1 < len(unseen) == sum(map(bool, keys)) <= n_rows / 2:
+        present = [key for key in keys if key]
+        unseen = [key for key in present if key not in self.codes]
+        # One new shop for a whole batch is no surprise, and neither is a new name in every row.
+        are_recurring = n_rows >= ENOUGH_ROWS and 1 < len(present) <= n_rows / 2
+        if are_recurring and len(unseen) == len(present):
             known = next(filter(None, self.codes), None)
             warnings.warn(
                 f"No value of column {name!r} was seen in training: it holds {unseen[0]!r} where training had "
@@ -141,15 +153,22 @@ class Vocabulary:
         elif unseen and not self.loose:
             warn_of_two_spellings(name, self.codes, unseen)
 
-# %% ../../nbs/library/tables/30_categories.ipynb #1595c69b
+# %% ../../nbs/library/tables/30_categories.ipynb #cfc2a62d
 def indicators(codes: np.ndarray, width: int) -> np.ndarray:
     """From codes of any shape, one more axis that is 1 at the code and 0 elsewhere."""
     return codes[..., None] == np.arange(width)
 
+# %% ../../nbs/library/tables/30_categories.ipynb #03aba2cc
+# Two odd multipliers of the SplitMix64 generator. Saved models depend on them.
+_FIRST_MIX = np.uint64(0x9E3779B97F4A7C15)
+_SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9)
+
 
 def signatures(codes: np.ndarray, width: int) -> np.ndarray:
     """From codes of any shape, one more axis of up to 64 scrambled bits, as far apart as indicators are."""
-    scrambled = (codes + 2).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    scrambled = (scrambled ^ (scrambled >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (scrambled[..., None] >> np.arange(64 - width, 64, dtype=np.uint64)) & np.uint64(1)
+    positive = (codes + 2).astype(np.uint64)  # -1 is a code too, and 0 would stay 0
+    scrambled = positive * _FIRST_MIX
+    scrambled = (scrambled ^ (scrambled >> np.uint64(32))) * _SECOND_MIX
+    highest_places = np.arange(64 - width, 64, dtype=np.uint64)  # a product mixes its high bits best
+    bits = (scrambled[..., None] >> highest_places) & np.uint64(1)
     return bits * (2 / np.sqrt(width))

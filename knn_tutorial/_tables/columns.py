@@ -5,115 +5,46 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/20_columns.ipynb #a98a69ce
-import re
-from collections import Counter
-from collections.abc import Callable
+# %% ../../nbs/library/tables/20_columns.ipynb #653dfb21
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from knn_tutorial._tables.frames import row_name
+from knn_tutorial._tables.disguises import holds_dates, parse_dates, refuse_numbers_as_text
+from knn_tutorial._tables.frames import NUMERIC, row_name
 
-# %% ../../nbs/library/tables/20_columns.ipynb #58fe5491
-_GAP_WORDS = frozenset(
-    ["", "?", "-", "--", ".", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "unknown"]
-)
-_SAMPLE = 1000
-_FEW = 12  # with no more values than this, categories lose little of what a number would tell
+# %% ../../nbs/library/tables/20_columns.ipynb #eca36573
+class Factors(NamedTuple):
+    """A column as its distinct values, and which of them each cell holds."""
 
+    positions: np.ndarray  # (n,), among the values; -1 for a gap
+    values: np.ndarray  # (c,)
 
-def _mostly(has_form: Callable[[str], Any], values: Any, counts: np.ndarray) -> Counter[str]:
-    """The distinct `values` that have a form, with their `counts`, if most of the column has it. Else none."""
-    step = len(values) // _SAMPLE + 1
-    alike, others = Counter[str](), Counter[str]()
-    for value, count in zip(np.asarray(values[::step], dtype=object), counts[::step].tolist(), strict=True):
-        if (text := str(value).strip()).lower() not in _GAP_WORDS:
-            (alike if has_form(text) else others)[text] += count
-    only_strays = others.total() < alike.total() and others.total() <= max(1, alike.total() / 10)
-    return alike if only_strays or len(alike) > max(_FEW, 4 * len(others) - 1) else Counter()
-
-# %% ../../nbs/library/tables/20_columns.ipynb #52913ee4
-_STARTS_WITH_NUMBER = re.compile(r"(?:\W*|[A-Z]{1,2}\$ ?|(?:USD|EUR|GBP|CHF) ?)\d|[^\W\d]+\.? \d+[.,]\d+$")
-_RANGE = re.compile(r"\d\W?\s*(?:[-–]|to)\s*\W?\d")
-_DIGITS = re.compile(r"[-+−]?\d+(?:[.,'’\s]+\d+)*(?:[eE][-+]?\d+)?")
+    def counts(self) -> np.ndarray:
+        """How many cells hold each value, and last how many are gaps; shape (c + 1,)."""
+        gaps_first = np.bincount(self.positions + 1, minlength=len(self.values) + 1)
+        return np.append(gaps_first[1:], gaps_first[0])
 
 
-def _is_number(text: str) -> bool:
-    return bool(_STARTS_WITH_NUMBER.match(text)) and not _RANGE.search(text)
+def factorize(column: pd.Series) -> Factors:
+    """Find the distinct values of `column`."""
+    cells = column.array
+    if isinstance(cells, pd.arrays.NumpyExtensionArray):
+        cells = np.asarray(cells)  # a view, which pandas hashes without first copying it
+    try:
+        positions, values = pd.factorize(cells)
+    except TypeError as error:
+        raise TypeError(
+            f"Column {column.name!r} holds a container ({error}). "
+            "Each cell of the argument must be a string, a date or a number."
+        ) from None
+    return Factors(positions, np.asarray(values, dtype=object))
 
-
-def _are_labels(numbers: Counter[str]) -> bool:
-    """Whether these texts, which all start with a number, are names of categories."""
-    if all(map(str.isdecimal, numbers)):
-        return any(len(text) > 1 and text[0] == "0" for text in numbers)
-    units = Counter(_DIGITS.sub("", text).strip() for text in numbers)
-    if len(numbers) > _FEW:
-        return sum(count for _, count in units.most_common(2)) < 2 / 3 * len(numbers)
-    worded = any(re.search(r"[^\W\d]|[<>≤≥+]", unit) for unit in units)
-    recurring = numbers.total() >= 2 * len(numbers)
-    whole = not any(re.search(r"\d[.,]\d", text) for text in numbers)
-    too_few_to_tell = whole and (len(numbers) < 5 or len(units) > 2)
-    return worded and (recurring or too_few_to_tell)
-
-
-def refuse_numbers_as_text(values: Any, counts: np.ndarray, subject: str) -> None:
-    """Raise a ValueError if the distinct `values`, seen `counts` times each, are numbers left as text."""
-    numbers = _mostly(_is_number, values, counts)
-    if not numbers or _are_labels(numbers):
-        return
-    cells = pd.Series(np.asarray(values, dtype=object))
-    unreadable = cells[pd.to_numeric(cells, errors="coerce").isna()]
-    example = unreadable.iloc[0] if len(unreadable) else next(iter(numbers))
-    raise ValueError(
-        f"{subject} holds numbers as text, such as the cell {example!r}. Convert it with pd.to_numeric, or "
-        "with read_csv's na_values=, decimal= and thousands=. If the values are labels, say so with "
-        ".astype('category')."
-    )
-
-# %% ../../nbs/library/tables/20_columns.ipynb #15e56176
-_MONTHS = "january february march april may june july august september october november december".split()
-_DATE_PATTERN = re.compile(
-    r"""  a?\W*Y\D{1,3}9            # 2021-04, 2021 Q2, 2021-W05
-        | a?\W*9\D{1,5}(9\D+)?Y     # 04/2021, Q2 2021, 03/04/2021, 3 Mai 2021
-        | [9N][-/.][9a][-/.]9(?![-/.])  # 03-04-21, 03-Okt-21
-        | (a\W+)?([9Y]a?\W*M|M\W*[9Y])  # Jan-19, 01Jan2019, Tue, 1st Jan 2019
-        | (Na)?9:9                  # 13:45""",
-    re.VERBOSE,
-)
-
-
-def _symbol(run: re.Match[str]) -> str:
-    part = run[0].lower()
-    if part.isdecimal():
-        return "9" if len(part) <= 2 else "Y" if len(part) == 4 and part[:2] in ("18", "19", "20") else "N"
-    return "M" if len(part) >= 3 and any(month.startswith(part) for month in _MONTHS) else "a"
-
-
-def _pattern(text: str) -> str:
-    return re.sub(r"\d+|[^\W\d]+", _symbol, text)
-
-
-def _is_date(text: str) -> bool:
-    is_decimal = re.fullmatch(r"\D*\d+[.,]\d+\D*", text)  # 2019.50 is a price
-    return not is_decimal and bool(_DATE_PATTERN.match(_pattern(text)))
-
-
-def _parse_dates(cells: pd.Series) -> pd.Series:
-    """Only forms with one meaning are read: pandas would guess at the others, cell by cell."""
-    dates = pd.to_datetime(
-        cells.mask(cells.isin(["now", "today"])), errors="coerce", format="ISO8601", utc=True
-    )
-    named = [cell for cell in cells[dates.isna()].unique() if {"M", "Y"} <= set(_pattern(str(cell)))]
-    if not named:
-        return dates
-    read = pd.Series(pd.to_datetime(named, errors="coerce", format="mixed", utc=True), index=named)
-    return dates.where(dates.notna(), read.reindex(cells).array)
-
-# %% ../../nbs/library/tables/20_columns.ipynb #0bc14c80
+# %% ../../nbs/library/tables/20_columns.ipynb #73161fed
+QUANTITY_KINDS = ("number", "date", "duration")
 _INFERRED_KINDS = {
     **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal", "boolean"], "number"),
     **dict.fromkeys(["datetime", "datetime64", "date", "period"], "date"),
@@ -121,31 +52,25 @@ _INFERRED_KINDS = {
 }
 
 
-Factors: TypeAlias = tuple[np.ndarray, np.ndarray]
+def _text_kind(factors: Factors, subject: str) -> str:
+    """The kind of a column of text, or of mixed objects."""
+    if all(isinstance(value, Real | np.bool_) for value in factors.values):
+        return "number"
+    counts = factors.counts()[:-1]
+    if holds_dates(factors.values, counts, subject):
+        return "date"  # reading the whole column will name any cell that is not one
+    refuse_numbers_as_text(factors.values, counts, subject)
+    return "category"
 
-
-def factorize(column: pd.Series) -> Factors:
-    """Number the distinct values of `column`: codes of shape (n,), -1 for a gap, and the values."""
-    cells = column.array
-    if isinstance(cells, pd.arrays.NumpyExtensionArray):
-        cells = np.asarray(cells)  # a view, which pandas hashes without first copying it
-    try:
-        codes, values = pd.factorize(cells)
-    except TypeError as error:
-        raise TypeError(
-            f"Column {column.name!r} holds a container ({error}). "
-            "Each cell of the argument must be a string, a date or a number."
-        ) from None
-    return codes, np.asarray(values, dtype=object)
-
-
+# %% ../../nbs/library/tables/20_columns.ipynb #1f4fef0d
 def inspect_column(column: pd.Series) -> tuple[str, Factors | None]:
     """Say what `column` holds: "number", "date", "duration", "category" or "empty".
 
-    Categories come with their `factorize`, so that a long column is hashed once. Numbers and ambiguous
+    Categories come with their `Factors`, so that a long column is hashed once. Numbers and ambiguous
     dates that were left as text raise a ValueError.
     """
-    if np.all(pd.isna(column.array[0])) and column.isna().all():
+    starts_with_gap = np.all(pd.isna(column.array[0]))
+    if starts_with_gap and column.isna().all():
         return "empty", None
     inferred = infer_dtype(column.dropna() if column.dtype == object else column)
     if inferred == "complex":
@@ -153,31 +78,18 @@ def inspect_column(column: pd.Series) -> tuple[str, Factors | None]:
     if inferred in _INFERRED_KINDS:
         return _INFERRED_KINDS[inferred], None
     factors = factorize(column)
-    kind = "category" if inferred == "categorical" else _text_kind(column, *factors)
+    kind = "category" if inferred == "categorical" else _text_kind(factors, f"Column {column.name!r}")
     return kind, factors if kind == "category" else None
 
+# %% ../../nbs/library/tables/20_columns.ipynb #cb8c7565
+_DTYPE_LETTERS = {"number": NUMERIC, "date": "M", "duration": "m"}
 
-def _text_kind(column: pd.Series, codes: np.ndarray, values: np.ndarray) -> str:
-    if all(isinstance(value, Real | np.bool_) for value in values):
-        return "number"
-    counts = np.bincount(codes + 1)[1:]
-    if dates := list(_mostly(_is_date, values, counts)):
-        if _parse_dates(pd.Series(dates, dtype=object)).notna().any():
-            return "date"  # reading the whole column will name any cell that is not one
-        raise ValueError(
-            f"Column {column.name!r} holds dates or times as text, such as the cell {dates[0]!r}. "
-            "Convert it with pd.to_datetime, giving the format, or with pd.to_timedelta. If the values are "
-            "labels, say so with .astype('category')."
-        )
-    refuse_numbers_as_text(values, counts, f"Column {column.name!r}")
-    return "category"
 
-# %% ../../nbs/library/tables/20_columns.ipynb #8fc1f876
-def _parse(column: pd.Series, kind: str) -> pd.Series:
+def _converted(column: pd.Series, kind: str) -> pd.Series:
     """`column` in the dtype of `kind`, with a gap for every cell that is not of that kind."""
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
-    if column.dtype.kind in {"number": "fiub", "date": "M", "duration": "m"}[kind]:
+    if column.dtype.kind in _DTYPE_LETTERS[kind]:
         return column
     if column.dtype.kind != "O":  # pandas would turn dates into numbers and numbers into dates
         return pd.Series(np.nan, index=column.index)
@@ -185,29 +97,38 @@ def _parse(column: pd.Series, kind: str) -> pd.Series:
     if kind == "number":
         return pd.to_numeric(cells, errors="coerce")
     if kind == "date":
-        return _parse_dates(cells)
+        return parse_dates(cells)
     return pd.to_timedelta(cells.map(str), errors="coerce")
+
+# %% ../../nbs/library/tables/20_columns.ipynb #9a830eac
+_CONVERTERS = {"number": "pd.to_numeric", "date": "pd.to_datetime", "duration": "pd.to_timedelta"}
+
+
+def _refuse_unreadable(column: pd.Series, converted: pd.Series, kind: str) -> None:
+    lost = np.flatnonzero(converted.isna().to_numpy() & column.notna().to_numpy())
+    if len(lost):
+        cell = column.iloc[lost[:1]].tolist()[0]
+        raise ValueError(
+            f"Column {column.name!r} should hold {kind}s, but {row_name(column.index, lost[0])} holds "
+            f"{cell!r}. Convert the column with {_CONVERTERS[kind]}, or correct the cell, or set it to NaN."
+        )
 
 
 def read_quantities(column: pd.Series, kind: str) -> np.ndarray:
     """Read a "number", "date" or "duration" column as floats of shape (n,), with NaN for a gap."""
-    parsed = _parse(column, kind)
-    if parsed is not column:
-        unreadable = np.flatnonzero(parsed.isna().to_numpy() & column.notna().to_numpy())
-        if len(unreadable):
-            cell = column.iloc[unreadable[:1]].tolist()[0]
-            converter = {"number": "to_numeric", "date": "to_datetime", "duration": "to_timedelta"}[kind]
-            raise ValueError(
-                f"Column {column.name!r} should hold {kind}s, but {row_name(column.index, unreadable[0])} "
-                f"holds {cell!r}. Convert the column with pd.{converter}, or correct the cell, or set it to NaN."
-            )
-    if parsed.dtype.kind in "Mm":
-        times = parsed.to_numpy(dtype=parsed.dtype.base)
-        elapsed = times - np.datetime64(0, "s") if parsed.dtype.kind == "M" else times
+    converted = _converted(column, kind)
+    if converted is not column:
+        _refuse_unreadable(column, converted, kind)
+    if converted.dtype.kind in "Mm":
+        times = converted.to_numpy(dtype=converted.dtype.base)
+        elapsed = times - np.datetime64(0, "s") if kind == "date" else times
         return elapsed / np.timedelta64(1, "s")
-    if isinstance(parsed.dtype, np.dtype):
-        return np.asarray(parsed.values, dtype=np.float64)
-    return parsed.to_numpy(dtype=np.float64, na_value=np.nan)
+    if isinstance(converted.dtype, np.dtype):  # its gaps are NaN already
+        return np.asarray(converted.values, dtype=np.float64)
+    return converted.to_numpy(dtype=np.float64, na_value=np.nan)
+
+# %% ../../nbs/library/tables/20_columns.ipynb #f4db8457
+_TIMES_INSPECTED = 32  # text is parsed one cell at a time here, so we take an even sample
 
 
 def has_time_zone(column: pd.Series) -> bool | None:
@@ -217,10 +138,20 @@ def has_time_zone(column: pd.Series) -> bool | None:
         return None
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return isinstance(column.dtype, pd.DatetimeTZDtype)
-    sample = column.iloc[present[:: len(present) // 32 + 1]]
-    answers = {pd.Timestamp(cell).tzinfo is not None for cell in sample}
+    step = len(present) // _TIMES_INSPECTED + 1
+    answers = {pd.Timestamp(cell).tzinfo is not None for cell in column.iloc[present[::step]]}
     if len(answers) > 1:
         raise ValueError(
             f"Column {column.name!r} mixes times with a zone and times without. Give all of them one."
         )
     return answers.pop()
+
+
+def refuse_other_clock(column: pd.Series, had_zone: bool | None) -> None:
+    """Raise a ValueError if `column` has time zones and training had none, or the reverse."""
+    if has_time_zone(column) not in (None, had_zone):
+        then, now = ("a", "none") if had_zone else ("no", "one")
+        raise ValueError(
+            f"Column {column.name!r} had {then} time zone in training and has {now} here, so its times "
+            "cannot be compared. Make them alike with .dt.tz_localize."
+        )

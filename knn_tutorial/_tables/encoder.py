@@ -5,104 +5,52 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/60_encoder.ipynb #b108afca
+# %% ../../nbs/library/tables/60_encoder.ipynb #699ea788
 import copy
 import math
-import warnings
 from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from knn_tutorial._limits import MAX_ENCODED_WIDTH, MAX_INDICATORS, check_limit
-from knn_tutorial._tables.categories import Vocabulary, indicators, loose_key, signatures
-from knn_tutorial._tables.columns import Factors, factorize, has_time_zone, inspect_column, read_quantities
-from knn_tutorial._tables.frames import Table, as_frame, as_series, as_table, row_name
-from knn_tutorial._tables.scaling import Scaling, blocks, extremes
+from knn_tutorial._tables.categories import Vocabulary, indicators, signatures
+from knn_tutorial._tables.cells import CellReader
+from knn_tutorial._tables.columns import QUANTITY_KINDS
+from knn_tutorial._tables.leftovers import check_leftovers
+from knn_tutorial._tables.scaling import Scaling
+from knn_tutorial._tables.statistics import extremes
 
-# %% ../../nbs/library/tables/60_encoder.ipynb #ee66dd80
-def _listed(names: list[Any]) -> str:
-    return f"{names[:10]}" + f" and {len(names) - 10} more" * (len(names) > 10)
+# %% ../../nbs/library/tables/60_encoder.ipynb #fbbdacb1
+def _columns_with_gaps(values: np.ndarray, kinds: list[str]) -> np.ndarray:
+    """The positions of the quantities that have a gap in `values` (n, d)."""
+    if not np.isnan(values.min()):  # one NaN makes the minimum NaN, and finding that needs no memory
+        return np.arange(0)
+    return np.flatnonzero(np.isnan(values).any(axis=0) & np.isin(kinds, QUANTITY_KINDS))
 
+# %% ../../nbs/library/tables/60_encoder.ipynb #6a6609a0
+def _spread_codes(
+    numbers: np.ndarray, widths: np.ndarray, coded: np.ndarray, signed: list[int]
+) -> np.ndarray:
+    """Give column j of `numbers` (..., width) `widths[j]` columns: indicators if `coded`, signatures if `signed`."""
+    owners = np.repeat(np.arange(len(widths)), widths)
+    check_limit("The encoded width", len(owners), MAX_ENCODED_WIDTH, "Select or combine columns first.")
+    if not len(coded):
+        return numbers
+    wide = numbers.take(owners, axis=-1)
+    stops = np.cumsum(widths)
+    for j in coded.tolist():
+        spread = signatures if j in signed else indicators
+        wide[..., stops[j] - widths[j] : stops[j]] = spread(numbers[..., j], widths[j])
+    return wide
 
-def _respelled(names: pd.Index, wanted: pd.Index) -> pd.Index:
-    """`names`, with the spelling of `wanted` for each that is the only loose match of a missing name."""
-    candidates: dict[str, tuple[list[Any], list[Any]]] = {}
-    for side, (these, those) in enumerate([(names, wanted), (wanted, names)]):
-        for name in these:
-            if isinstance(name, str) and name not in those:
-                candidates.setdefault(loose_key(name), ([], []))[side].append(name)
-    renamed = {old[0]: new[0] for old, new in candidates.values() if len(old) == len(new) == 1}
-    return names.map(lambda name: renamed.get(name, name)) if renamed else names
-
-
-def _by_name(table: pd.DataFrame, wanted: pd.Index) -> pd.DataFrame:
-    """The columns `wanted` of `table`, in that order."""
-    if table.columns.equals(wanted):
-        return table
-    found = _respelled(table.columns, wanted)
-    if missing := [name for name in wanted.tolist() if name not in found]:
-        others = [name for name in found.tolist() if name not in wanted]
-        raise ValueError(
-            f"X is missing columns that the model was fitted on: {_listed(missing)}."
-            + f" Its other columns are {_listed(others)}." * bool(others)
-            + " Was the file read with the right separator and header row?" * (len(others) == len(found))
-        )
-    positions = found.get_indexer_for(wanted)
-    if len(positions) != len(wanted) or wanted.has_duplicates:
-        names = found if found.has_duplicates else wanted
-        raise ValueError(f"Columns cannot be matched by name: {names[names.duplicated()].tolist()} repeat.")
-    return table.take(positions, axis=1)
-
-# %% ../../nbs/library/tables/60_encoder.ipynb #96db5c5c
-_ENOUGH_ROWS = 20  # to tell a pattern from a coincidence
-
-
-def _column_with_total(values: np.ndarray, high: np.ndarray) -> int | None:
-    """A column in which the last row of `values` (n, d) is far above the others, and is their sum."""
-    for j in np.flatnonzero((values[-1] == high) & (high > 0)).tolist():
-        others = np.nan_to_num(values[:-1, j]) / high[j]
-        if len(others) >= _ENOUGH_ROWS and others.max() < 0.5 and math.isclose(others.sum(), 1, rel_tol=1e-9):
-            return j
-    return None
-
-
-def _row_numbers(values: np.ndarray, ends: np.ndarray) -> list[int]:
-    """The columns of `values` (n, d) that count from about 0 or 1, or are a large sample of such a count."""
-    n, (low, high) = len(values), ends
-    candidates = np.flatnonzero((n >= _ENOUGH_ROWS) & (low >= 0) & (n - 1 <= high) & (high <= 2 * n))
-    return [
-        j for j in candidates.tolist() if not (values[:, j] % 1).any() and len(pd.unique(values[:, j])) == n
-    ]
-
-
-def _is_identifier(factors: Factors) -> bool:
-    positions, values = factors
-    present = int(np.count_nonzero(positions >= 0))
-    return present >= _ENOUGH_ROWS and len(values) > 0.9 * present
-
-# %% ../../nbs/library/tables/60_encoder.ipynb #d1d19d1d
+# %% ../../nbs/library/tables/60_encoder.ipynb #8dc1c829
 _MISMATCH = {"standard": math.sqrt(2), "range": 1.0, None: 1.0}
-_QUANTITIES = ("number", "date", "duration")
+_SAVED_AS_THEY_ARE = ["scale", "columns_", "kinds_", "zoned_", "gaps_", "mismatch_", "indicators_", "signed_"]
 
-
-def _is_plain(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
-
-
-def _is_numeric(table: Table) -> bool:
-    """Whether the whole table converts to floats in one step."""
-    return isinstance(table, np.ndarray) or all(map(_is_plain, table.dtypes.values))
-
-
-def _floats(table: Table) -> np.ndarray:
-    """The cells of a numeric table; not a copy, if that can be avoided."""
-    return table if isinstance(table, np.ndarray) else table.to_numpy(dtype=np.float64)
-
-# %% ../../nbs/library/tables/60_encoder.ipynb #ef49c031
-class TableEncoder:
-    """Turn a table into floats, from training statistics alone.
+# %% ../../nbs/library/tables/60_encoder.ipynb #ea7ead78
+class TableEncoder(CellReader):
+    """Turn a table into floats, from training statistics alone. It has the attributes of a `CellReader` too.
 
     Parameters
     ----------
@@ -118,19 +66,11 @@ class TableEncoder:
 
     Attributes
     ----------
-    columns_ : pandas.Index or None
-        The training columns' names, if they had any.
-    kinds_ : list of str
-        For each column "number", "date", "duration", "category", "identifier" or "empty".
+    scaling_ : Scaling
     gaps_ : ndarray of shape (g,)
         The columns that have a flag. The numbers have `width` = d + g columns.
     mismatch_ : ndarray of shape (width,)
         0 for a quantity or a flag. For a column of codes, the difference that two unequal categories count as.
-    scaling_ : Scaling
-    vocabularies_ : dict
-        For the position of each category column, its `Vocabulary`.
-    zoned_ : dict
-        For the position of each date column, whether it had a time zone.
     indicators_ : ndarray of shape (width,)
         How many columns `one_hot` gives to each column.
     signed_ : list of int
@@ -144,12 +84,9 @@ class TableEncoder:
         auto_base: str = "standard",
         owner: str = "TableEncoder",
     ) -> None:
+        super().__init__(drop_identifiers, owner)
         self.scale = scale
-        self.drop_identifiers = drop_identifiers
         self.auto_base = auto_base
-        self.owner = owner
-
-    # Learning from the training rows.
 
     def fit(self, X: Any) -> Self:
         """Learn the kinds, categories and statistics of the columns of `X`, of shape (n, d)."""
@@ -162,250 +99,63 @@ class TableEncoder:
             raise ValueError(f"scale must be 'auto', 'standard', 'range' or None, got {self.scale!r}.")
         careful = self.scale == "auto"
         base = self.auto_base if careful else self.scale
-        table = as_table(X := as_frame(X))
-        self.columns_ = X.columns.copy() if isinstance(X, pd.DataFrame) else None
-        self.kinds_ = ["number"] * table.shape[1]
-        self.vocabularies_: dict[int, Vocabulary] = {}
-        self.zoned_: dict[int, bool | None] = {}
-        values = _floats(table) if _is_numeric(table) else self._fit_columns(table)
+        values = self.learn(X, loose=careful)
         ends = extremes(values)
-        if not np.isfinite(ends).all():
-            self._refuse_infinities(values, table)
-            for j in np.flatnonzero(np.isnan(ends[0])).tolist():
-                self.kinds_[j], ends[:, j] = "empty", 0
+        ends[np.isnan(ends)] = 0  # an empty column is a constant
         if self.columns_ is not None:
-            self._check_leftovers(values, ends)
-        # A column with a single category is a constant like any other.
-        codes = [
-            j for j, vocabulary in self.vocabularies_.items() if not careful or len(vocabulary.codes) > 1
-        ]
-        self.scaling_ = Scaling.of(values, ends, base, careful).skipping(codes)
-        self.gaps_ = np.arange(0)
-        if careful and np.isnan(values.min()):
-            self.gaps_ = np.flatnonzero(np.isnan(values).any(axis=0) & np.isin(self.kinds_, _QUANTITIES))
+            check_leftovers(values, ends, self.columns_, self.kinds_, careful)
+        sizes = {j: len(vocabulary.codes) for j, vocabulary in self.vocabularies_.items()}
+        coded = [j for j in sizes if sizes[j] > 1 or not careful]  # "auto" takes one category for a constant
+        self.scaling_ = Scaling.of(values, ends, base, careful).skipping(coded)
+        self.gaps_ = _columns_with_gaps(values, self.kinds_) if careful else np.arange(0)
         self.mismatch_ = np.zeros(len(self.sources_))
-        self.indicators_ = np.ones(len(self.sources_), dtype=np.intp)
-        self.mismatch_[codes] = _MISMATCH[base]
-        self.indicators_[codes] = [min(len(self.vocabularies_[j].codes), MAX_INDICATORS) for j in codes]
-        self.signed_ = [j for j in codes if len(self.vocabularies_[j].codes) > MAX_INDICATORS]
-        return self._finish(values, table)
-
-    def _fit_columns(self, table: pd.DataFrame) -> np.ndarray:
-        values = np.zeros(table.shape, order="F")
-        faults = []
-        for j, (_, column) in enumerate(table.items()):
-            try:
-                values[:, j] = self._fit_column(j, as_series(column))
-            except ValueError as error:
-                faults.append(str(error))
-        if faults:
-            more = [f"{len(faults) - 10} more columns have such faults."] * (len(faults) > 10)
-            raise ValueError("\n".join(faults[:10] + more))
-        if dropped := table.columns[np.equal(self.kinds_, "identifier")].tolist():
-            reason = f"the text in {_listed(dropped)} is different in nearly every row"
-            if set(self.kinds_) <= {"identifier", "empty"}:
-                raise ValueError(
-                    f"X has nothing to learn from: {reason}. Was the file read with the right separator?"
-                )
-            warnings.warn(
-                f"{self.owner} ignores columns that look like names or ids: {reason}. Drop them, or extract what "
-                "matters from them.",
-                stacklevel=2,
-            )
-        return values
-
-    def _fit_column(self, j: int, column: pd.Series) -> np.ndarray | float:
-        self.kinds_[j], factors = inspect_column(column)
-        if self.kinds_[j] in _QUANTITIES:
-            values = read_quantities(column, self.kinds_[j])
-            if self.kinds_[j] == "date":
-                self.zoned_[j] = has_time_zone(column)
-            return values
-        if factors is None:
-            return 0.0
-        if self.drop_identifiers and _is_identifier(factors):
-            self.kinds_[j] = "identifier"
-            return 0.0
-        self.vocabularies_[j] = Vocabulary({}, loose=self.scale == "auto").extended(factors, column.name)
-        return self.vocabularies_[j].encode(factors, column.name)
-
-    def _check_leftovers(self, values: np.ndarray, ends: np.ndarray) -> None:
-        if (total := _column_with_total(values, ends[1])) is not None and self.kinds_[total] == "number":
-            message = (
-                f"In column {self.names_[total]!r}, the last row is the sum of all the others. If it is a row of "
-                "totals, drop it. If it is not, move it elsewhere in the table."
-            )
-            if self.scale == "auto":
-                raise ValueError(message)
-            warnings.warn(message, stacklevel=2)
-        counting = [self.names_[j] for j in _row_numbers(values, ends) if self.kinds_[j] == "number"]
-        if counting and self.scale == "auto" and self.n_features_in_ > 1:
-            warnings.warn(
-                f"The numbers in {_listed(counting)} look like row numbers, and count toward the distance. Unless "
-                "they measure something, such as time, drop them.",
-                stacklevel=2,
-            )
-
-    # Reading later rows.
+        self.mismatch_[coded] = _MISMATCH[base]
+        self.indicators_ = np.ones(len(self.mismatch_), dtype=np.intp)
+        self.indicators_[coded] = [min(sizes[j], MAX_INDICATORS) for j in coded]
+        self.signed_ = [j for j in coded if sizes[j] > MAX_INDICATORS]
+        return self.scaling_.scaled(values, self.gaps_)
 
     def transform(self, X: Any, allow_empty_rows: bool = False, limited: bool = True) -> np.ndarray:
         """Return the numbers of `X`, a new float64 array of shape (n, width).
 
-        Named columns are matched by name, and others are ignored. A row without any value is an error unless
-        `allow_empty_rows` is true. Without `limited`, "auto" lets values leave the range of the stored rows,
-        and a gap stays NaN in a column that had none in training.
+        A row without any value is an error unless `allow_empty_rows` is true. Without `limited`, "auto" lets
+        values leave the range of the stored rows, and a gap stays NaN in a column that had none in training.
         """
-        table = self._align(X)
-        values, empty = self._read_columns(table)
-        if not allow_empty_rows and empty.any():
-            row = row_name(getattr(table, "index", None), int(empty.argmax()))
-            raise ValueError(f"Every feature is missing in {row}, so it has no neighbors. Drop or fill it.")
-        numbers = self._finish(values, table, limited)
-        if self.scale == "auto" and not limited:
-            unexpected = np.isnan(values)
-            unexpected[:, self.gaps_] = False
-            numbers[:, : self.n_features_in_][unexpected] = np.nan
-        return numbers
+        return self.scaling_.scaled(self.read(X, allow_empty_rows), self.gaps_, limited)
 
     def extended(self, X: Any) -> tuple[Self, np.ndarray]:
         """Return an encoder that also covers the categories and the range of `X`, and its numbers for `X`."""
-        table, wider = self._align(X), copy.copy(self)
-        values, _ = self._read_columns(table)
-        self._refuse_infinities(values, table)
-        wider.vocabularies_, wider.scaling_ = dict(self.vocabularies_), self.scaling_.reaching(values)
-        for j, vocabulary in self.vocabularies_.items():
-            if values[:, j].min() < 0:
-                column = as_series(pd.DataFrame(table).iloc[:, j])
-                factors = factorize(column)
-                wider.vocabularies_[j] = vocabulary.extended(factors, column.name)
-                values[:, j] = wider.vocabularies_[j].encode(factors, column.name)
-        return wider, wider._finish(values, table)
-
-    def _align(self, X: Any) -> Table:
-        """`X` with the training columns, in their order."""
-        table = as_table(X := as_frame(X))
-        if self.columns_ is not None and isinstance(X, pd.DataFrame):
-            return _by_name(X, self.columns_)
-        if table.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.shape[1]} features, but {self.owner} is expecting {self.n_features_in_} "
-                "features as input."
-            )
-        return table
-
-    def _read_columns(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
-        """Unscaled values (n, d), and which rows (n,) have no value in any column that is used."""
-        if self.kinds_.count("number") == self.n_features_in_ and _is_numeric(table):
-            values = _floats(table)
-            empty = np.isnan(values[:, 0])
-            return values, np.isnan(values).all(axis=1) if empty.any() else empty
-        values = np.zeros(table.shape, order="F")
-        empty = np.full(len(table), any(kind not in ("empty", "identifier") for kind in self.kinds_))
-        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
-        plain = np.equal(self.kinds_, "number") & [*map(_is_plain, frame.dtypes.values)]
-        if plain.any():  # in one step, since pandas takes a while to hand over each column
-            values[:, plain] = block = _floats(frame.take(np.flatnonzero(plain), axis=1))
-            empty &= np.isnan(block).all(axis=1)
-        for j in np.flatnonzero(~plain).tolist():
-            column = as_series(frame.iloc[:, j])
-            if self.kinds_[j] in _QUANTITIES:
-                values[:, j] = read_quantities(column, self.kinds_[j])
-                empty &= np.isnan(values[:, j])
-                self._refuse_other_clock(j, column)
-            elif self.kinds_[j] == "category":
-                factors = factorize(column)
-                values[:, j] = self.vocabularies_[j].encode(factors, column.name)
-                empty &= factors[0] < 0
-        return values, empty
-
-    def _refuse_other_clock(self, j: int, column: pd.Series) -> None:
-        if j in self.zoned_ and has_time_zone(column) not in (None, self.zoned_[j]):
-            then, now = ("a", "none") if self.zoned_[j] else ("no", "one")
-            raise ValueError(
-                f"Column {column.name!r} had {then} time zone in training and has {now} here, so its times "
-                "cannot be compared. Make them alike with .dt.tz_localize."
-            )
-
-    def _refuse_infinities(self, values: np.ndarray, table: Table) -> None:
-        if (infinite := np.isinf(values)).any():
-            i, j = np.argwhere(infinite)[0].tolist()
-            raise ValueError(
-                f"Column {self.names_[j]!r} holds an infinite value in {row_name(getattr(table, 'index', None), i)}. "
-                "Replace it with a number, or with NaN to mark it as missing."
-            )
-
-    def _finish(self, values: np.ndarray, table: Table, limited: bool = True) -> np.ndarray:
-        """A filled and scaled copy of `values`, followed by the flags."""
-        d = self.n_features_in_
-        numbers = np.empty((len(values), d + len(self.gaps_)))
-        for rows, block in blocks(values):
-            numbers[rows, d:] = np.isnan(block[:, self.gaps_])
-            if not np.isfinite(block).all():
-                if np.isinf(block).any():
-                    self._refuse_infinities(values, table)
-                np.copyto(block, self.scaling_.fill, where=np.isnan(block))
-            if self.scale is not None:
-                self.scaling_.apply(block, limited)
-            numbers[rows, :d] = block
-        return numbers
-
-    # What the numbers mean.
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self.kinds_)
-
-    @property
-    def names_(self) -> list[Any]:
-        """The name of each of the user's columns, or its position."""
-        return list(range(self.n_features_in_)) if self.columns_ is None else self.columns_.tolist()
+        wider = copy.copy(self)
+        wider.vocabularies_ = dict(self.vocabularies_)
+        values = wider.read(X, allow_empty_rows=True, new_codes=True)
+        wider.scaling_ = self.scaling_.reaching(values)
+        return wider, wider.scaling_.scaled(values, self.gaps_)
 
     @property
     def sources_(self) -> np.ndarray:
         """For each column of the numbers, the position of the user's column; shape (width,)."""
         return np.concatenate([np.arange(self.n_features_in_), self.gaps_])
 
-    @property
-    def owners_(self) -> np.ndarray:
-        """For each column of `one_hot`, the position of its column among the numbers."""
-        return np.repeat(np.arange(len(self.indicators_)), self.indicators_)
-
     def fenced(self, numbers: np.ndarray) -> np.ndarray:
         """`numbers` (n, width) with every value held between its fences, to take statistics from."""
-        if self.scaling_.fences is None:
-            return numbers
-        low, high = (self.scaling_.fences - self.scaling_.center) / self.scaling_.spread
-        d = self.n_features_in_
-        return np.hstack([numbers[:, :d].clip(low, high), numbers[:, d:]])
+        return self.scaling_.fenced(numbers)
 
     def one_hot(self, numbers: np.ndarray) -> np.ndarray:
         """Spread `numbers` (..., width) for a network: codes become indicators or signatures."""
-        owners = self.owners_
-        check_limit("The encoded width", len(owners), MAX_ENCODED_WIDTH, "Select or combine columns first.")
-        if not self.mismatch_.any():
-            return numbers
-        wide = numbers.take(owners, axis=-1)
-        ends = np.cumsum(self.indicators_)
-        for j in np.flatnonzero(self.mismatch_).tolist():
-            spread, width = signatures if j in self.signed_ else indicators, self.indicators_[j]
-            wide[..., ends[j] - width : ends[j]] = spread(numbers[..., j], width)
-        return wide
-
-    # Saving.
-
-    _PLAIN_FIELDS = "scale columns_ kinds_ zoned_ gaps_ mismatch_ indicators_ signed_".split()
+        return _spread_codes(numbers, self.indicators_, np.flatnonzero(self.mismatch_), self.signed_)
 
     def state(self) -> dict[str, Any]:
         """What was learned, as arrays and JSON values."""
         vocabularies = {j: vocabulary.codes for j, vocabulary in self.vocabularies_.items()}
-        plain = {field: getattr(self, field) for field in self._PLAIN_FIELDS}
+        plain = {name: getattr(self, name) for name in _SAVED_AS_THEY_ARE}
         return plain | {"vocabularies_": vocabularies, "scaling_": asdict(self.scaling_)}
 
     @classmethod
     def from_state(cls, state: dict[str, Any], owner: str) -> Self:
         """The reverse of `state`."""
-        encoder, loose = cls(drop_identifiers=True, owner=owner), state["scale"] == "auto"
-        vars(encoder).update({field: state[field] for field in cls._PLAIN_FIELDS})
+        encoder = cls(drop_identifiers=True, owner=owner)
+        vars(encoder).update({name: state[name] for name in _SAVED_AS_THEY_ARE})
+        loose = encoder.scale == "auto"
         encoder.vocabularies_ = {j: Vocabulary(codes, loose) for j, codes in state["vocabularies_"].items()}
         encoder.scaling_ = Scaling(**state["scaling_"])
         return encoder

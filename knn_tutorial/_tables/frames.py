@@ -16,7 +16,7 @@ from pandas.api.types import is_list_like
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-# %% ../../nbs/library/tables/10_frames.ipynb #0d43f157
+# %% ../../nbs/library/tables/10_frames.ipynb #28a3941c
 def as_series(column: Any) -> Any:
     """A column of Polars or Arrow, also inside pandas, as an ordinary Series. Anything else is returned as it is."""
     if isinstance(column, pd.Series) and not isinstance(column.dtype, pd.ArrowDtype):
@@ -27,19 +27,20 @@ def as_series(column: Any) -> Any:
     index = column.index if isinstance(column, pd.Series) else None
     name = column.name if isinstance(column, pd.Series) else foreign.name
     if foreign.dtype in (nw.Categorical, nw.Enum):
-        return pd.Series(foreign.to_list(), index, "category", name)
+        return pd.Series(foreign.to_list(), index, dtype="category", name=name)
     if getattr(foreign.dtype, "time_zone", None):
         instants = foreign.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return pd.Series(instants.to_numpy(), index, name=name).dt.tz_localize("UTC")
     return pd.Series(foreign.to_numpy(), index, name=name)
 
-
+# %% ../../nbs/library/tables/10_frames.ipynb #2161f27c
 def as_frame(X: Any) -> Any:
     """A table whose columns have names as a DataFrame. Anything else is returned as it is."""
     if isinstance(X, pd.DataFrame | np.ndarray):
         return X
-    if isinstance(X, Mapping) and not issparse(X):
-        return pd.DataFrame(X if any(map(is_list_like, X.values())) else [X])
+    if isinstance(X, Mapping) and not issparse(X):  # one of SciPy's sparse types is a dict
+        holds_columns = any(map(is_list_like, X.values()))
+        return pd.DataFrame(X if holds_columns else [X])
     if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
         return pd.DataFrame(X)
     foreign = nw.from_native(X, pass_through=True)
@@ -49,8 +50,9 @@ def as_frame(X: Any) -> Any:
         return pd.DataFrame({column.name: as_series(column.to_native()) for column in foreign.iter_columns()})
     return X
 
-# %% ../../nbs/library/tables/10_frames.ipynb #c0e28787
+# %% ../../nbs/library/tables/10_frames.ipynb #26f89594
 Table: TypeAlias = pd.DataFrame | np.ndarray
+NUMERIC = "fiub"  # NumPy's letters for floats, signed and unsigned integers, and booleans
 
 
 def as_table(X: Any) -> Table:
@@ -60,7 +62,7 @@ def as_table(X: Any) -> Table:
         if X.empty:
             raise ValueError(f"X has no {'columns' if len(X) else 'rows'}: its shape is {X.shape}.")
         return X
-    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in NUMERIC:
         return X
     if isinstance(X, pd.Series):
         raise ValueError(
@@ -75,12 +77,23 @@ def as_table(X: Any) -> Table:
     if cells.dtype.kind in "US" and not isinstance(X, np.ndarray):
         cells = np.asarray(X, dtype=object)  # NumPy would turn the numbers beside a text into text
     cells = check_array(cells, dtype=None, ensure_all_finite=False, input_name="X")
-    return cells if cells.dtype.kind in "fiub" else pd.DataFrame(cells)
+    return cells if cells.dtype.kind in NUMERIC else pd.DataFrame(cells)
+
+# %% ../../nbs/library/tables/10_frames.ipynb #61c702e0
+ENOUGH_ROWS = 20  # to tell a pattern from a coincidence
+MOST_LISTED = 10  # names or faults in one message; nobody reads more
 
 
 def row_name(labels: Any, position: int) -> str:
     """The row at `position` as a message names it: by its label if `labels` is a pandas index."""
     if not isinstance(labels, pd.Index):
         return f"row {position}"
-    name = f"row {labels[position : position + 1].tolist()[0]!r}"
-    return name if labels.is_unique else f"{name} (position {position})"
+    label = labels[position : position + 1].tolist()[0]  # a list holds 7 where the index holds np.int64(7)
+    return f"row {label!r}" if labels.is_unique else f"row {label!r} (position {position})"
+
+
+def listed(names: list[Any]) -> str:
+    """The `names` as a message lists them."""
+    if len(names) <= MOST_LISTED:
+        return str(names)
+    return f"{names[:MOST_LISTED]} and {len(names) - MOST_LISTED} more"

@@ -5,110 +5,63 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/40_scaling.ipynb #78b7264c
-from collections.abc import Iterator
+# %% ../../nbs/library/tables/40_scaling.ipynb #baa28418
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-# %% ../../nbs/library/tables/40_scaling.ipynb #1880c142
-def blocks(values: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    """Copies of a few rows at a time, column by column in memory: NumPy works fastest on those."""
-    size = max(2**16 // values.shape[1], 64)
-    for start in range(0, len(values), size):
-        rows = slice(start, start + size)
-        yield rows, np.array(values[rows], dtype=np.float64, order="F")
+from knn_tutorial._tables.fences import find_fences
+from knn_tutorial._tables.statistics import blocks, clip_in_place, extremes, moments
+
+# %% ../../nbs/library/tables/40_scaling.ipynb #ed9b1d9e
+# How far a short computation can stray, relative to the size of its result.
+_DOUBLE_ROUNDING = 16 * float(np.finfo(np.float64).eps)
+_SINGLE_ROUNDING = 8 * float(np.finfo(np.float32).eps)
 
 
-def extremes(values: np.ndarray) -> np.ndarray:
-    """The lowest and highest value of each column of `values` (n, d), NaN if it has none. Shape (2, d)."""
-    low = high = np.full(values.shape[1], np.nan)
-    for _, block in blocks(values):
-        low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
-    return np.array([low, high])
+def _is_single_precision_noise(column: np.ndarray) -> bool:
+    """Whether a narrow `column` has fractions, and no steps that single precision could not hold."""
+    distinct = np.unique(column[~np.isnan(column)])
+    has_fractions = bool((distinct % 1).any())
+    return has_fractions and len(np.unique(distinct.astype(np.float32))) == len(distinct)
 
 
-def _clip(block: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-    """`np.clip` in place, in half its time."""
-    np.minimum(np.maximum(block, low, out=block), high, out=block)
+def _constant_columns(values: np.ndarray, low: np.ndarray, high: np.ndarray, careful: bool) -> np.ndarray:
+    """Which columns of `values` (n, d), held between `low` and `high`, vary by rounding at most. Shape (d,)."""
+    radius = high / 2 - low / 2
+    size = np.maximum(np.abs(low), np.abs(high))
+    constant = radius <= _DOUBLE_ROUNDING * size
+    if careful:
+        for j in np.flatnonzero(~constant & (radius <= _SINGLE_ROUNDING * size)):
+            constant[j] = _is_single_precision_noise(values[:, j].clip(low[j], high[j]))
+    return constant
+
+# %% ../../nbs/library/tables/40_scaling.ipynb #042e51c4
+def _cells_where(holds: np.ndarray) -> tuple[np.ndarray, ...]:
+    """`np.nonzero(holds)` in the order of memory, which is many times quicker."""
+    order: Literal["F", "C"] = "F" if holds.flags.f_contiguous else "C"
+    return np.unravel_index(np.flatnonzero(holds.ravel(order)), holds.shape, order)
 
 
-def _moments(
-    values: np.ndarray, origin: np.ndarray, unit: np.ndarray, clip: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and variance, each (d,), of `(values - origin) / unit`, clipped to [-1, 1] on request, without NaN."""
-    count, mean, squares = np.zeros((3, values.shape[1]))
-    for _, block in blocks(values):
-        if clip:
-            _clip(block, origin - unit, origin + unit)
-        block -= origin
-        block /= unit
-        present = block == block
-        whole = present.all()
-        n = len(block) if whole else present.sum(axis=0)
-        block_mean = (block if whole else np.where(present, block, 0)).sum(axis=0) / np.maximum(n, 1)
-        block -= block_mean
-        block = block if whole else np.where(present, block, 0)
-        # Merge with the earlier blocks: each part's own squares, plus those between the two means.
-        share, step = n / np.maximum(count + n, 1), block_mean - mean
-        squares += np.einsum("ij,ij->j", block, block) + step**2 * count * share
-        mean += step * share
-        count += n
-    return mean, squares / np.maximum(count, 1)
+def _draw_in(block: np.ndarray, fences: np.ndarray, spread: np.ndarray) -> None:
+    """Move the cells of `block` (n, d) that lie beyond the `fences` (2, d) toward them, in place."""
+    is_beyond = (block < fences[0]) | (block > fences[1])
+    if not is_beyond.any():
+        return
+    rows, columns = _cells_where(is_beyond)
+    cells = block[rows, columns]
+    low, high = fences[:, columns]
+    fence = cells.clip(low, high)
+    # Half the bulk's width. The fences of a constant column coincide, and its spread stands in.
+    unit = np.where(low < high, high / 4 - low / 4, spread[columns])
+    with np.errstate(over="ignore"):
+        beyond = cells - fence
+        excess = np.minimum(np.abs(beyond) / unit, np.finfo(float).max)
+    excess[(low == high) & (excess <= 2 * _SINGLE_ROUNDING)] = 0  # a constant, rounded differently
+    block[rows, columns] = fence + np.sign(beyond) * unit * np.log1p(excess)
 
-# %% ../../nbs/library/tables/40_scaling.ipynb #dbcbb292
-_ABSURD = 20  # widths of the middle 70%; a log-normal tail stays inside
-_FEWEST_ROWS = 20  # in a shorter column, no value can be called wild
-
-
-def _sorted_columns(values: np.ndarray) -> np.ndarray:
-    """Each column of `values` (n, c) in order, with its gaps last: shape (c, n)."""
-    ordered = np.empty(values.shape[::-1])
-    for start in range(0, len(values), 4096):  # transposing is quickest in pieces that fit the cache
-        ordered[:, start : start + 4096] = values[start : start + 4096].T
-    ordered.sort()
-    return ordered
-
-
-def _count(ordered: np.ndarray, limits: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
-    """How many values of each sorted line lie below its limit, or with "right", at it too."""
-    return np.array([line.searchsorted(limit, side) for line, limit in zip(ordered, limits, strict=True)])
-
-
-def _bulk(
-    ordered: np.ndarray, start: np.ndarray, stop: np.ndarray, share: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The ends of each sorted line `ordered[j, start[j]:stop[j]]`, less a `share` of each side of its median."""
-    lines = np.arange(len(ordered))
-    median = ordered[lines, (start + stop - 1) // 2]
-    below = _count(ordered, median, "left") - start
-    above = np.maximum(stop - _count(ordered, median, "right"), 0)
-    first, last = start + np.ceil(share * below), stop - 1 - np.ceil(share * above)
-    return ordered[lines, first.astype(int)], ordered[lines, last.astype(int)]
-
-
-def _fences(ordered: np.ndarray) -> np.ndarray:
-    """The two fences, shape (2, c), of c sorted columns, shape (c, n), whose gaps come last."""
-    present = np.maximum(_count(ordered, np.full(len(ordered), np.inf), "right"), 1)
-    low, high = _bulk(ordered, 0 * present, present, share=0.3)
-    reach = np.where(high > low, _ABSURD * (high - low), np.inf)
-    start = _count(ordered, low - reach, "left")
-    stop = _count(ordered, high + reach, "right")
-    low, high = _bulk(ordered, start, np.minimum(stop, present), share=0.04)
-    margin = np.where((high > low) & (present >= _FEWEST_ROWS), high / 2 - low / 2, np.inf)
-    return np.array([low - margin, high + margin])
-
-# %% ../../nbs/library/tables/40_scaling.ipynb #deb7ae3b
-ROUNDING = 8 * float(np.finfo(np.float32).eps)  # relative to a value's size
-
-
-def _is_rounding(column: np.ndarray) -> bool:
-    """Whether a column whose range is within `ROUNDING` holds nothing that single precision could not."""
-    distinct = np.unique(column[column == column])
-    return bool((distinct % 1).any()) and len(np.unique(distinct.astype(np.float32))) == len(distinct)
-
-# %% ../../nbs/library/tables/40_scaling.ipynb #f1e423b6
+# %% ../../nbs/library/tables/40_scaling.ipynb #5c1c9fad
 @dataclass(frozen=True)
 class Scaling:
     """Maps a value x to `(x - center) / spread`, and a gap to where `fill` goes. Each has shape (d,)."""
@@ -117,73 +70,73 @@ class Scaling:
     center: np.ndarray
     spread: np.ndarray
     fences: np.ndarray | None = None  # (2, d), for "auto"; equal for a constant column
-    limits: np.ndarray | None = None  # (2, d): the range of the stored rows
+    limits: np.ndarray | None = None  # (2, d), for "auto": the range of the stored rows
 
     @classmethod
     def of(cls, values: np.ndarray, ends: np.ndarray, scale: str | None, careful: bool) -> "Scaling":
         """The scaling of `values` (n, d), whose `extremes` are `ends`. With `careful`, that of "auto"."""
-        low, high = ends
-        if careful:
-            step = max(2**18 // len(values), 8)  # eight columns share a line of the processor's cache
-            parts = (_sorted_columns(values[:, j : j + step]) for j in range(0, len(low), step))
-            with np.errstate(over="ignore"):
-                fences = np.nan_to_num(np.hstack(list(map(_fences, parts))), False, 0, np.inf, -np.inf)
-            low, high = np.clip(fences, *ends)
-        middle, radius, size = low / 2 + high / 2, high / 2 - low / 2, np.maximum(np.abs(low), np.abs(high))
-        constant = radius <= 16 * np.finfo(np.float64).eps * size
-        for j in np.flatnonzero(careful & ~constant & (radius <= ROUNDING * size)):
-            constant[j] = _is_rounding(values[:, j].clip(low[j], high[j]))
-        radius = np.where(constant, np.maximum(size, 1), radius)
-        # Inside [-1, 1], sums of squares neither overflow nor lose digits to a large offset.
-        shift, variance = _moments(values, middle, radius, clip=careful)
-        mean = middle + shift * radius
+        fences = find_fences(values) if careful else ends
+        low, high = fences.clip(*ends)
+        constant = _constant_columns(values, low, high, careful)
+        size = np.maximum(np.abs(low), np.abs(high))
+        middle = low / 2 + high / 2  # halved first, so that nothing overflows
+        radius = np.where(constant, np.maximum(size, 1), high / 2 - low / 2)
+        mean, deviation = moments(values, middle, radius, clip=careful)
         if scale is None:
             return cls(mean, np.zeros_like(mean), np.ones_like(mean))
-        center, spread = (
-            (middle, radius)
-            if scale == "range"
-            else (mean, radius * np.where(constant, 1, np.sqrt(variance)))
-        )
+        center = middle if scale == "range" else mean
+        spread = radius if scale == "range" else np.where(constant, radius, deviation)
         if not careful:
             return cls(mean, center, spread)
         return cls(mean, center, spread, np.where(constant, center, fences), np.where(constant, center, ends))
 
     def skipping(self, columns: list[int]) -> "Scaling":
         """The scaling that leaves these columns as they are."""
-        skipped, anything = np.isin(np.arange(len(self.fill)), columns), np.array([[-np.inf], [np.inf]])
-        bounds = [None if b is None else np.where(skipped, anything, b) for b in (self.fences, self.limits)]
-        return Scaling(
-            self.fill, np.where(skipped, 0, self.center), np.where(skipped, 1, self.spread), *bounds
-        )
+        skipped = np.zeros(len(self.fill), dtype=bool)
+        skipped[columns] = True
+        plain = Scaling(self.fill, np.where(skipped, 0, self.center), np.where(skipped, 1, self.spread))
+        if self.fences is None or self.limits is None:
+            return plain
+        fences, limits = np.where(skipped, [[-np.inf], [np.inf]], [self.fences, self.limits])
+        return replace(plain, fences=fences, limits=limits)
 
     def reaching(self, values: np.ndarray) -> "Scaling":
         """The same scaling, with limits that include the added rows `values` (n, d)."""
         if self.limits is None:
             return self
-        (low, high), (new_low, new_high) = self.limits, extremes(values)
-        wider = np.where(low < high, [np.fmin(low, new_low), np.fmax(high, new_high)], self.limits)
-        return replace(self, limits=wider)
+        low, high = self.limits
+        new_low, new_high = extremes(values)
+        wider = [np.fmin(low, new_low), np.fmax(high, new_high)]
+        return replace(self, limits=np.where(low < high, wider, self.limits))  # a constant stays one
 
-    def apply(self, block: np.ndarray, limited: bool = True) -> None:
-        """Scale `block` (n, d), which has no gaps, in place. Without `limited`, a far value stays far."""
-        if self.fences is not None and self.limits is not None:
-            if limited:
-                _clip(block, *self.limits)
-            low, high = self.fences
-            if (beyond := (block < low) | (block > high)).any():
-                columns, rows = np.divmod(np.flatnonzero(beyond.T), len(block))
-                block[rows, columns] = self._drawn_in(
-                    block[rows, columns], low[columns], high[columns], columns
-                )
-        block -= self.center
-        block /= self.spread
+    def scaled(self, values: np.ndarray, flagged: np.ndarray, limited: bool = True) -> np.ndarray:
+        """A filled and scaled copy of `values` (n, d), followed by a flag for the gaps of each `flagged` column.
 
-    def _drawn_in(
-        self, values: np.ndarray, low: np.ndarray, high: np.ndarray, columns: np.ndarray
-    ) -> np.ndarray:
-        fence = values.clip(low, high)
-        unit = np.where(low < high, high / 4 - low / 4, self.spread[columns])  # half the bulk's width
-        with np.errstate(over="ignore"):
-            excess = np.minimum(np.abs(values - fence) / unit, np.finfo(float).max)
-        excess[(low == high) & (excess <= 2 * ROUNDING)] = 0  # a constant, rounded differently
-        return fence + np.sign(values - fence) * unit * np.log1p(excess)
+        Without `limited`, "auto" hides no surprise: a far value stays far, and a gap without a flag stays NaN.
+        """
+        n, d = values.shape
+        numbers = np.empty((n, d + len(flagged)))
+        for rows, block in blocks(values):
+            gaps = np.isnan(block)
+            if gaps.any():
+                np.copyto(block, self.fill, where=gaps)
+            if self.limits is not None and limited:
+                clip_in_place(block, *self.limits)
+            if self.fences is not None:
+                _draw_in(block, self.fences, self.spread)
+            block -= self.center
+            block /= self.spread
+            numbers[rows, d:] = gaps[:, flagged]
+            if self.limits is not None and not limited:
+                gaps[:, flagged] = False
+                block[gaps] = np.nan
+            numbers[rows, :d] = block
+        return numbers
+
+    def fenced(self, numbers: np.ndarray) -> np.ndarray:
+        """The `scaled` `numbers`, with every value held between its fences."""
+        if self.fences is None:
+            return numbers
+        low, high = (self.fences - self.center) / self.spread
+        d = len(self.center)
+        return np.hstack([numbers[:, :d].clip(low, high), numbers[:, d:]])
