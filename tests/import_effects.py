@@ -18,8 +18,8 @@ import sklearn
 from source import MODULES, PACKAGE, text
 from threadpoolctl import threadpool_info
 
-# Keras and JAX take these from the environment alone, so `backend` sets each unless the user has.
-ONLY_WAY = {"KERAS_BACKEND", "XLA_PYTHON_CLIENT_PREALLOCATE"}
+# JAX takes this from the environment alone, so beside a GPU `backend` sets it unless the user has.
+ONLY_WAY = {"XLA_PYTHON_CLIENT_PREALLOCATE"}
 
 
 def settings(except_variables):
@@ -60,4 +60,5 @@ def assert_no_effects(modules, except_variables=()):
 network = [module for module in MODULES if module.startswith((f"{PACKAGE}.backend", f"{PACKAGE}.gnn"))]
 assert_no_effects([module for module in MODULES if module not in network])
 assert not {"keras", "jax"} & sys.modules.keys(), "only the network may load Keras"
+importlib.import_module("keras")  # backend imports it inside a `with`
 assert_no_effects(network, except_variables=ONLY_WAY)

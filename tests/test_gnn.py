@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from printed_form import printed_form
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import cross_val_score
 
 from knn_tutorial import load_model
 from knn_tutorial.backend import keras, ops
@@ -19,7 +20,6 @@ from knn_tutorial.datasets import load
 from knn_tutorial.gnn import KNNGNN
 from knn_tutorial.gnn import _estimator as estimator
 from knn_tutorial.gnn import _training as training
-from knn_tutorial.gnn._rule import plan_runs
 from knn_tutorial.gnn.graph import LabelCode
 from knn_tutorial.search import NeighborIndex
 
@@ -35,6 +35,12 @@ def table(n=90, d=3, classify=False, seed=0):
     X = np.random.default_rng(seed).uniform(-1, 1, (n, d))
     y = np.sin(3 * X[:, 0]) + X[:, 1]
     return X, np.array(["low", "mid", "top"])[np.digitize(y, [-0.5, 0.5])] if classify else y
+
+
+def planned_run(model, X, y):
+    data = training.TrainingSet(X, y, LabelCode.of(y, False), NeighborIndex(X).query(None, 5)[1])
+    [run] = training.plan_runs(training.Recipe.of(model), data)
+    return run
 
 
 def outputs(model, X):
@@ -143,11 +149,10 @@ for _ in range(2):
         os._exit(0)
     os.wait()
     model.predict(X)
-print(os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"])
 """
     lines = subprocess.check_output([sys.executable, "-c", code], cwd=os.path.dirname(__file__), text=True)
-    early, late, preallocate = lines.splitlines()
-    assert early == "2" and "'spawn'" in late and preallocate == "false"
+    early, late = lines.splitlines()
+    assert early == "2" and "'spawn'" in late
 
 
 def test_without_jax_only_the_network_is_refused():
@@ -174,8 +179,8 @@ import knn_tutorial.gnn
 def test_the_weights_of_the_best_validation_epoch_are_kept():
     X, y = table(30)
     y = np.random.default_rng(0).normal(size=30)  # noise, so that later epochs are worse
-    neighbors, code = NeighborIndex(X).query(None, 5)[1], LabelCode.of(y, False)
-    [run] = plan_runs(small(max_epochs=40).get_params(), X, y, code, neighbors)
+    run = planned_run(small(max_epochs=40), X, y)
+    neighbors, code = run.data.neighbors, run.data.code
     training.train([run])
     rows, losses = run.validation_rows, run.history().val_loss
     assert (len(rows), len(run.training_rows)) == (6, 24) and losses.iloc[-1] > 1.001 * losses.min()
@@ -191,7 +196,7 @@ def test_a_row_is_not_its_own_neighbor_and_its_copies_stay_with_it(copies, monke
     X, y = table(40)
     small().fit(np.tile(X, (8, 1)), np.tile(y, 8) + (0 if copies else np.arange(320) / 100))
     [run], rows = runs, np.arange(320)[:, None]
-    assert (run.neighbors != rows).all() and ((run.neighbors % 40 == rows % 40) != copies).all()
+    assert (run.data.neighbors != rows).all() and ((run.data.neighbors % 40 == rows % 40) != copies).all()
     assert bool(set(run.validation_rows % 40) & set(run.training_rows % 40)) != copies
 
 
@@ -241,6 +246,20 @@ def test_a_file_sorted_by_class_trains_well_under_each_distance(metric):
     assert small(metric=metric, max_epochs=25).fit(X[order], y[order]).score(Q, truth) > 0.8
 
 
+def test_tied_neighbors_come_from_every_part_of_a_file_sorted_by_class():
+    X = np.repeat([[0.0], [1]], 100, axis=0)
+    y = np.tile(np.repeat(["first", "second"], 50), 2)
+    nodes, _ = small(n_neighbors=15, max_epochs=1, message_steps=1).fit(X, y).graphs([[0], [1]])
+    assert (nodes[:, 1:, :2].sum(axis=1) >= 3).all()
+
+
+def test_the_padding_of_the_rows_changes_no_result(monkeypatch):
+    X, y = table()
+    expected = small(batch_size=20).fit(X, y).predict(X)
+    monkeypatch.setattr(training, "_capacity", lambda n_rows: n_rows)
+    np.testing.assert_allclose(small(batch_size=20).fit(X, y).predict(X), expected, atol=1e-6)
+
+
 @contextmanager
 def compilations():
     import jax.monitoring
@@ -260,10 +279,22 @@ def test_similar_tables_and_other_row_counts_compile_nothing():
     with compilations() as first:
         small(n_neighbors=2, message_steps=2).fit(*table(90, 3, classify=True)).predict(table(20, 3)[0])
     with compilations() as later:
-        for n, d in [(89, 3), (300, 5)]:
+        for n, d in [(89, 3), (300, 5), (2600, 8)]:
             model = small(n_neighbors=2, message_steps=2).fit(*table(n, d, classify=True))
             for rows in (1, 19, 21, 700):
                 model.predict(table(rows, d)[0])
+    assert first and not later
+
+
+@only_jax
+def test_the_folds_of_a_large_table_share_one_program():
+    X, y = table(5000)
+    model = small(n_neighbors=1, message_steps=1, max_epochs=1)
+    with compilations() as first:
+        model.fit(X, y).predict(X[:1])
+    with compilations() as later:
+        for n_folds in (3, 7):
+            cross_val_score(model, X, y, cv=n_folds, error_score="raise")
     assert first and not later
 
 
@@ -274,8 +305,7 @@ def test_networks_trained_together_equal_those_trained_alone():
         for seed, (n, max_epochs) in enumerate([(40, 500), (61, 7), (33, 500)]):
             X, y = table(n, seed=seed)
             y = y + np.random.default_rng(seed).normal(size=n)
-            settings = small(random_state=seed, max_epochs=max_epochs).get_params()
-            runs += plan_runs(settings, X, y, LabelCode.of(y, False), NeighborIndex(X).query(None, 5)[1])
+            runs.append(planned_run(small(random_state=seed, max_epochs=max_epochs), X, y))
         return runs
 
     together, alone = plan(), plan()
@@ -339,7 +369,27 @@ def test_jax_is_the_default_and_a_choice_is_respected(variable, saved, expected,
     environment |= {"KERAS_HOME": str(tmp_path)} | ({"KERAS_BACKEND": variable} if variable else {})
     if saved is not None:
         (tmp_path / "keras.json").write_text(saved and f'{{"backend": "{saved}"}}')
-    code = "from knn_tutorial.backend import keras; print(keras.backend.backend())"
-    assert (
-        subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip() == expected
+    code = """
+import os
+from knn_tutorial.backend import keras
+print(keras.backend.backend(), os.environ.get("KERAS_BACKEND"))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed.split() == [expected, str(variable)], "the variable is left as it was"
+
+
+@only_jax
+@pytest.mark.skipif(find_spec("jax_plugins") is not None, reason="a real plug-in is installed")
+@pytest.mark.parametrize(
+    "plug_in, own_setting, expected",
+    [(False, {}, "None"), (True, {}, "false"), (True, {"XLA_CLIENT_MEM_FRACTION": "0.5"}, "None")],
+)
+def test_preallocation_is_turned_off_only_beside_a_gpu(plug_in, own_setting, expected, tmp_path):
+    if plug_in:
+        (tmp_path / "jax_plugins").mkdir()  # `python -c` imports from its folder
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("XLA_")}
+    code = "import os, knn_tutorial.backend; print(os.environ.get('XLA_PYTHON_CLIENT_PREALLOCATE'))"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=environment | own_setting, cwd=tmp_path
     )
+    assert printed.decode().strip() == expected

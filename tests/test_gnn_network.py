@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from printed_form import printed_form
 
-from knn_tutorial.backend import Adam, flatten, jit, keras, ops, using_weights
+from knn_tutorial.backend import jit, keras, ops
+from knn_tutorial.gnn._architecture import flatten, using_weights
+from knn_tutorial.gnn._compiled import Adam
 from knn_tutorial.gnn.graph import knn_graphs
 from knn_tutorial.gnn.network import KNNGraphNetwork
 

@@ -16,8 +16,8 @@ from knn_tutorial._limits import (
     MAX_INDICATORS,
     MAX_NEIGHBORS,
 )
-from knn_tutorial.gnn._compiled import Architecture
-from knn_tutorial.gnn._settings import check_settings, choose_batch_size
+from knn_tutorial.gnn._architecture import Architecture
+from knn_tutorial.gnn._training import Recipe, choose_batch_size
 from knn_tutorial.knn import KNNRegressor
 from knn_tutorial.study import sweep_k
 
@@ -58,7 +58,7 @@ def test_classes(name):
 
 
 def test_the_largest_hidden_size_is_accepted():
-    check_settings(make("KNNGNN", hidden_size=MAX_HIDDEN_SIZE).get_params())
+    Recipe.of(make("KNNGNN", hidden_size=MAX_HIDDEN_SIZE))
     assert choose_batch_size("auto", 500, 15, Architecture(20, 1, False, MAX_HIDDEN_SIZE, 3)) >= 1
 
 

@@ -15,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from knn_tutorial.datasets import paper_tables
 from knn_tutorial.gnn import KNNGNN
+from knn_tutorial.gnn._training import Schedule
 from knn_tutorial.reproduce import _cells as cells
 from knn_tutorial.reproduce import _experiment as experiment
 from knn_tutorial.reproduce import run_experiment, stored_results
@@ -121,6 +122,38 @@ def test_a_failing_cell_is_reported_and_the_rest_go_on(tmp_path):
     assert set(pd.read_csv(tmp_path / "r.csv").k) == {3}
 
 
+def test_a_diverged_network_fails_alone(monkeypatch):
+    monkeypatch.setattr(Schedule, "rate", 1e38)
+    with pytest.warns(UserWarning, match="2 of 6 cells failed.*diverged"):
+        found = run_experiment("motorcycle", metrics="euclidean", **NETWORKS)
+    assert (found.error.isna() == (found.method == "knngnn")).all()
+
+
+def test_a_failing_search_takes_only_its_own_cells(monkeypatch):
+    def index(points, metric, real=cells.NeighborIndex, **options):
+        if metric == "manhattan":
+            raise MemoryError("no room")
+        return real(points, metric, **options)
+
+    monkeypatch.setattr(cells, "NeighborIndex", index)
+    with pytest.warns(UserWarning, match="MemoryError: no room"):
+        found = run_experiment("iris", ks=1, seeds=0, together=6, **BASELINES)
+    assert (found.error.isna() == (found.metric == "manhattan")).all()
+
+
+@pytest.mark.filterwarnings("ignore:2 of 2 cells failed")
+def test_the_command_exits_with_the_reason(tmp_path, capsys):
+    arguments = [
+        str(tmp_path / "r.csv"),
+        *"--methods uniform --metrics euclidean --seeds 0 --datasets".split(),
+    ]
+    with pytest.raises(SystemExit, match="k=60 needs more"):
+        main([*arguments, "zoo", "--ks", "60"])
+    with pytest.raises(SystemExit, match="2"):
+        main([*arguments, "irises"])
+    assert "got ['irises']" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     "name, value", [("datasets", "irises"), ("metrics", "gower"), ("ks", 0), ("folds", 2), ("hidden_size", 0)]
 )
@@ -198,3 +231,17 @@ def test_the_stored_baselines_are_what_the_code_computes(dataset):
     )
     assert len(both) == 96
     np.testing.assert_allclose(both.error_x, both.error_y, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "dataset, metric", [("motorcycle", "euclidean"), ("autompg", "mahalanobis"), ("glass", "manhattan")]
+)
+def test_the_stored_networks_are_what_the_code_computes(dataset, metric):
+    """Trains to the end of the paper's schedule. The tolerance is for another processor's rounding."""
+    found = run_experiment(
+        dataset, methods="knngnn", metrics=metric, ks=3, seeds=0, hidden_size=20, verbose=False
+    )
+    both = found.merge(stored_results(), on=list(stored_results())[:-1])
+    assert len(both) == 2
+    one_test_row = 1 / 107 if dataset == "glass" else 0
+    np.testing.assert_allclose(both.error_x, both.error_y, rtol=1e-3, atol=one_test_row)

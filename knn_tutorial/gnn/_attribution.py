@@ -5,53 +5,84 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/gnn/70_attribution.ipynb #d9b5b0d9
+# %% ../../nbs/library/gnn/70_attribution.ipynb #d0a426ee
+from collections.abc import Callable
+
 import numpy as np
 
-from knn_tutorial.gnn._rule import TrainedRule
+from knn_tutorial.gnn._prediction import GraphParts
+from knn_tutorial.gnn.graph import LabelCode
 
-# %% ../../nbs/library/gnn/70_attribution.ipynb #c02e6429
+# %% ../../nbs/library/gnn/70_attribution.ipynb #126624bc
+Predict = Callable[[GraphParts], np.ndarray]
+
+
+def _outputs_with_each_changed(predict: Predict, parts: GraphParts, changed: np.ndarray) -> np.ndarray:
+    """The outputs (n, k, c) when one neighbor at a time takes its label from ``changed`` (n, k, c)."""
+    outputs = []
+    for neighbor in range(parts.labels.shape[1]):
+        labels = parts.labels.copy()
+        labels[:, neighbor] = changed[:, neighbor]
+        outputs.append(predict(parts._replace(labels=labels)))
+    return np.stack(outputs, axis=1)
+
+# %% ../../nbs/library/gnn/70_attribution.ipynb #55a1afaf
 _SMALLEST_STEP = 0.05  # of a label in [-1, 1]; a smaller change would drown in rounding
 
 
+def _value_influences(predict: Predict, parts: GraphParts, baseline_label: np.ndarray) -> np.ndarray:
+    """How far the output follows each neighbor's label, (n, k)."""
+    step = parts.labels - baseline_label
+    step = np.copysign(np.maximum(np.abs(step), _SMALLEST_STEP), step)
+    before = predict(parts).astype(float)[:, None]
+    after = _outputs_with_each_changed(predict, parts, parts.labels - step)
+    return ((before - after) / step)[..., 0]
+
+# %% ../../nbs/library/gnn/70_attribution.ipynb #0e21f8d0
+_NEVER_ZERO = 1e-30  # keeps the log of a probability that was rounded to 0 finite
+
+
 def _log_odds(probabilities: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """Of the class that each line of the one-hot `chosen` marks. Unlike a probability, it still moves near 1."""
-    inside, outside = ((probabilities * part).sum(axis=-1) + 1e-30 for part in (chosen, 1 - chosen))
+    """Of the class that each line of the one-hot ``chosen`` marks."""
+    inside = (probabilities * chosen).sum(axis=-1) + _NEVER_ZERO
+    outside = (probabilities * (1 - chosen)).sum(axis=-1) + _NEVER_ZERO
     return np.log(inside / outside)
 
 
+def _class_influences(
+    predict: Predict, parts: GraphParts, code: LabelCode, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The predicted class (n, 1), and each neighbor's influence (n, k) on its probability and on its log odds."""
+    before = predict(parts).astype(float)[:, None]
+    ranking = np.argsort(-before[:, 0], axis=1, kind="stable")
+    winner = ranking[:, :1]
+    runner_up = ranking[:, 1:2] if code.n_classes > 1 else winner
+
+    agrees = targets == winner
+    after = _outputs_with_each_changed(predict, parts, code.encode(np.where(agrees, runner_up, winner)))
+    step = np.where(agrees, 1, -1)  # the winner loses a vote, or gains one
+    chosen = code.encode(winner)
+    on_probability = ((before - after) * chosen).sum(axis=-1) / step
+    on_log_odds = (_log_odds(before, chosen) - _log_odds(after, chosen)) / step
+    return winner, on_probability, on_log_odds
+
+# %% ../../nbs/library/gnn/70_attribution.ipynb #a7434b55
+_LEAST_LEANING = 1e-12  # gives equal shares, if nothing moves the network
+
+
 def attribute(
-    rule: TrainedRule, points: np.ndarray, targets: np.ndarray, mass: np.ndarray, baseline: np.ndarray
-) -> np.ndarray:
-    """The influences and the contributions, (2, n, k), in graphs of ``points`` and neighbors' ``targets`` (n, k).
+    predict: Predict, parts: GraphParts, code: LabelCode, targets: np.ndarray, baseline: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The influences and the contributions, each (n, k), of the neighbors in ``parts``.
 
-    ``mass`` (n, k) holds the sample weights, and ``baseline`` the classes' shares (c,) or the mean target (1,).
+    ``targets`` (n, k) are theirs, and ``baseline`` holds the classes' shares (c,) or the mean target (1,).
     """
-    predict, labels, code = rule.predictor(), rule.code.encode(targets), rule.code
-    whole = predict(points, labels, mass).astype(float)
-
-    def outputs_with(changed: np.ndarray) -> np.ndarray:
-        """The outputs (n, k, c) when one neighbor at a time takes its label from ``changed`` (n, k, c)."""
-        one_at_a_time = np.eye(targets.shape[1], dtype=bool)[:, :, None]
-        return np.stack(
-            [predict(points, np.where(one, changed, labels), mass) for one in one_at_a_time], axis=1
-        )
-
     if code.n_classes:
-        ranking = np.argsort(-whole, axis=1, kind="stable")
-        winner, runner_up = ranking[:, :1], ranking[:, 1:2] if code.n_classes > 1 else ranking
-        agrees, chosen = targets == winner, code.encode(winner)
-        outputs, step = (
-            outputs_with(code.encode(np.where(agrees, runner_up, winner))),
-            np.where(agrees, 1, -1),
-        )
-        influences = ((whole[:, None] - outputs) * chosen).sum(axis=-1) / step
-        leaning = (_log_odds(whole[:, None], chosen) - _log_odds(outputs, chosen)) / step
-        above_baseline = agrees - baseline[winner]
+        winner, influences, leaning = _class_influences(predict, parts, code, targets)
+        above_baseline = (targets == winner) - baseline[winner]
     else:
-        step = labels - code.encode(baseline)
-        step = np.copysign(np.maximum(np.abs(step), _SMALLEST_STEP), step)
-        influences = leaning = ((whole[:, None] - outputs_with(labels - step)) / step)[..., 0]
+        influences = leaning = _value_influences(predict, parts, code.encode(baseline))
         above_baseline = targets - baseline
-    shares = leaning.clip(0) + 1e-12  # equal shares, if nothing moves the network
-    return np.array([influences, shares / shares.sum(axis=1, keepdims=True) * above_baseline])
+    leaning = leaning.clip(0) + _LEAST_LEANING
+    shares = leaning / leaning.sum(axis=1, keepdims=True)
+    return influences, shares * above_baseline

@@ -5,25 +5,82 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/gnn/80_estimator.ipynb #3baff812
-from collections.abc import Iterator
+# %% ../../nbs/library/gnn/80_estimator.ipynb #276384d5
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from knn_tutorial.backend import keras, ops, to_device
+from knn_tutorial._arguments import check_verbose
+from knn_tutorial._limits import MAX_NEIGHBORS, check_limit
+from knn_tutorial._progress import Report, progress_line
+from knn_tutorial._space.metric import ESTIMATOR_METRICS
 from knn_tutorial.base import NeighborClassifierMixin, NeighborModel, NeighborRegressorMixin, under_own_name
+from knn_tutorial.distances import check_metric
 from knn_tutorial.gnn._attribution import attribute
-from knn_tutorial.gnn._compiled import as_float32, as_mass, weighted_graphs
-from knn_tutorial.gnn._rule import TrainedRule, plan_runs
-from knn_tutorial.gnn._settings import check_settings, progress_line
-from knn_tutorial.gnn._training import train
+from knn_tutorial.gnn._prediction import GraphParts, TrainedNetwork
+from knn_tutorial.gnn._training import Recipe, Run, TrainingSet, best_run, plan_runs, train
 from knn_tutorial.gnn.graph import Graphs, LabelCode
 from knn_tutorial.gnn.network import KNNGraphNetwork
+from knn_tutorial.search import NeighborIndex
 
-# %% ../../nbs/library/gnn/80_estimator.ipynb #43c23a0e
+# %% ../../nbs/library/gnn/80_estimator.ipynb #7dc13fbf
+def _neighbors_apart(
+    index: NeighborIndex, groups: np.ndarray | None, k: int, positions: np.ndarray | None = None
+) -> np.ndarray:
+    """The neighbors (n, k) of the stored rows, or of those at ``positions``, outside their own groups."""
+    apart = index.apart(groups)
+    if k > apart.others:
+        raise ValueError(
+            f"n_neighbors={k} needs more training rows, since neither a row nor its copies or its group can be "
+            f"its neighbors. Of n_samples={len(apart)}, that leaves {apart.others}."
+        )
+    return apart.query(None, k, positions)[1]
+
+# %% ../../nbs/library/gnn/80_estimator.ipynb #34176fec
+_FLOATS_PER_BLOCK = 2**22  # 32 MB of float64
+
+
+def _points(model: NeighborModel, numbers: np.ndarray) -> np.ndarray:
+    """The features whose differences are the edges."""
+    return model.encoder_.one_hot(numbers) if model.space_ is None else model.space_(numbers)
+
+
+def _gather(
+    model: "_GraphModel", numbers: np.ndarray, neighbors: np.ndarray
+) -> Iterator[tuple[GraphParts, np.ndarray]]:
+    """For each block of queries (n, width) and their ``neighbors`` (n, k): its graphs, and those rows' targets."""
+    stored, architecture = model.rows_, model.rule_.architecture
+    floats_per_query = (model.n_neighbors_ + 1) * (architecture.n_features + architecture.n_outputs)
+    size = max(_FLOATS_PER_BLOCK // floats_per_query, 1)
+    for start in range(0, len(numbers), size):
+        near = neighbors[start : start + size]
+        needed, places = np.unique(near, return_inverse=True)
+        queries = _points(model, numbers[start : start + size])
+        points = np.concatenate([queries[:, None], _points(model, stored.numbers[needed])[places]], axis=1)
+        targets = stored.targets[near]
+        mass = np.ones(near.shape) if stored.weights is None else stored.weights[near]
+        yield GraphParts(points, model.rule_.code.encode(targets), mass), targets
+
+# %% ../../nbs/library/gnn/80_estimator.ipynb #003ec3c6
+def _epoch_reporter(report: Report) -> Callable[[Run], None]:
+    epochs = count(1)  # over all the hidden sizes
+
+    def after_epoch(run: Run) -> None:
+        report(
+            f"kNNGNN: epoch {next(epochs)}, p = {run.architecture.hidden_size}, "
+            f"best validation loss {run.best_loss:.4g}, learning rate {run.schedule.rate:.0e}"
+        )
+
+    return after_epoch
+
+# %% ../../nbs/library/gnn/80_estimator.ipynb #d9ec8e2b
+_QUERIES_PER_SEARCH = 2**16  # bounds the memory for the neighbors' positions and distances
+
+
 @dataclass(eq=False, repr=False)
 class _GraphModel(NeighborModel):
     n_neighbors: int = 15
@@ -66,90 +123,68 @@ class _GraphModel(NeighborModel):
             `nodes` (n, k + 1, c + 1) and `edges` (n, k (k + 1) / 2, features), as float32 NumPy arrays.
         """
         self._check_fitted()
-        numbers = self.rows_.numbers if X is None else self._numbers(X)
-        rows = self._neighbors_apart() if X is None else self._search(numbers)[1]
-        parts = []
-        for points, targets, mass in self._blocks(numbers, rows):
-            labels = self.rule_.code.encode(targets)
-            arrays = as_float32(points - points[:, :1]), as_float32(labels), as_mass(mass / mass.max())
-            parts.append(keras.tree.map_structure(ops.convert_to_numpy, weighted_graphs(*to_device(arrays))))
-        return Graphs(*map(np.concatenate, zip(*parts, strict=True)))
+        if X is None:
+            numbers = self.rows_.numbers
+            neighbors = _neighbors_apart(self.index_, self.rows_.groups, self.n_neighbors_)
+        else:
+            numbers = self._numbers(X)
+            _, neighbors = self._search(numbers)
+        nodes, edges = zip(*(parts.graphs() for parts, _ in _gather(self, numbers, neighbors)), strict=True)
+        return Graphs(np.concatenate(nodes), np.concatenate(edges))
 
     def _check_params(self) -> None:
-        check_settings(self.get_params())
+        check_limit("n_neighbors", self.n_neighbors, MAX_NEIGHBORS)
+        check_metric(self.metric, ESTIMATOR_METRICS)
+        check_verbose(self.verbose)
+        Recipe.of(self)  # checks the others
 
     def _fit_rule(self) -> None:
-        rows, self.n_neighbors_ = self.rows_, int(self.n_neighbors)
+        rows = self.rows_
+        self.n_neighbors_ = int(self.n_neighbors)
         code = LabelCode.of(rows.targets, classify=self.task_ == "classification")
-        points, neighbors = self._points(rows.numbers), self._neighbors_apart()
-        runs = plan_runs(
-            self.get_params(), points, rows.targets, code, neighbors, groups=rows.groups, weights=rows.weights
-        )
+        points = _points(self, rows.numbers)
+        neighbors = _neighbors_apart(self.index_, rows.groups, self.n_neighbors_)
+        data = TrainingSet(points, rows.targets, code, neighbors, rows.groups, rows.weights)
+        runs = plan_runs(Recipe.of(self), data)
         with progress_line(self.verbose) as report:
-            train(runs, report)
-        self.rule_ = TrainedRule.best_of(runs, code)
+            train(runs, _epoch_reporter(report))
+        self.rule_ = TrainedNetwork.of(best_run(runs))
 
     def _predict_rule(self, numbers: np.ndarray) -> np.ndarray:
-        parts = np.array_split(numbers, len(numbers) // 2**16 + 1)
-        return np.concatenate([self._outputs_from(part, self._search(part)[1]) for part in parts])
+        blocks = np.array_split(numbers, len(numbers) // _QUERIES_PER_SEARCH + 1)
+        return np.concatenate([self._predict_from(block, self._search(block)[1]) for block in blocks])
 
     def _held_out_rule(self, positions: np.ndarray) -> np.ndarray:
-        return self._outputs_from(self.rows_.numbers[positions], self._neighbors_apart(positions))
+        neighbors = _neighbors_apart(self.index_, self.rows_.groups, self.n_neighbors_, positions)
+        return self._predict_from(self.rows_.numbers[positions], neighbors)
 
     def _trained_on(self) -> np.ndarray:
         return np.isin(np.arange(len(self.rows_)), self.rule_.training_rows)
 
     def _influence_rule(self, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
-        distances, rows = self._search(numbers)
-        blocks = [attribute(self.rule_, *block, self._mean_label()) for block in self._blocks(numbers, rows)]
+        distances, neighbors = self._search(numbers)
+        predictor = self.rule_.predictor()
+        blocks = [
+            attribute(predictor, parts, self.rule_.code, targets, self._mean_label())
+            for parts, targets in _gather(self, numbers, neighbors)
+        ]
         influences, contributions = np.concatenate(blocks, axis=1)
         queries = np.repeat(np.arange(len(numbers)), self.n_neighbors_)
-        return queries, rows.ravel(), distances.ravel(), influences.ravel(), contributions.ravel()
-
-    def _search(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.index_.query(self._coordinates(numbers), self.n_neighbors_)
-
-    def _neighbors_apart(self, positions: np.ndarray | None = None) -> np.ndarray:
-        """The neighbors (n, k) of stored rows, outside their own groups."""
-        index, k = self.index_.apart(self.rows_.groups), self.n_neighbors_
-        if k > index.others:
-            raise ValueError(
-                f"n_neighbors={k} needs more training rows, since neither a row nor its copies or its group can be "
-                f"its neighbors. Of n_samples={len(index)}, that leaves {index.others}."
-            )
-        return index.query(None, k, positions)[1]
-
-    def _points(self, numbers: np.ndarray) -> np.ndarray:
-        """The features whose differences are the edges."""
-        return self.encoder_.one_hot(numbers) if self.space_ is None else self.space_(numbers)
-
-    def _blocks(
-        self, numbers: np.ndarray, rows: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For about 32 MB of queries (n, width) and their neighbors (n, k) at a time: points, targets, weights."""
-        k, (d, c, *_), stored = self.n_neighbors_, self.rule_.architecture, self.rows_
-        size = max(2**22 // ((k + 1) * (d + c)), 1)
-        for start in range(0, len(numbers), size):
-            near = rows[start : start + size]
-            needed, places = np.unique(near, return_inverse=True)
-            queries = self._points(numbers[start : start + size])[:, None]
-            points = np.concatenate([queries, self._points(stored.numbers[needed])[places]], axis=1)
-            yield (
-                points,
-                stored.targets[near],
-                np.ones(near.shape) if stored.weights is None else stored.weights[near],
-            )
-
-    def _outputs_from(self, numbers: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return np.concatenate([self.rule_(*block) for block in self._blocks(numbers, rows)])
+        return queries, neighbors.ravel(), distances.ravel(), influences.ravel(), contributions.ravel()
 
     def _rule_state(self) -> dict[str, Any]:
         return self.rule_.state()
 
     def _restore_rule(self, state: dict[str, Any]) -> None:
-        self.rule_ = TrainedRule.from_state(state)
+        self.rule_ = TrainedNetwork.from_state(state)
 
-# %% ../../nbs/library/gnn/80_estimator.ipynb #f2e7db27
+    def _search(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.index_.query(self._coordinates(numbers), self.n_neighbors_)
+
+    def _predict_from(self, numbers: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.rule_.predict(parts) for parts, _ in _gather(self, numbers, neighbors)])
+
+# %% ../../nbs/library/gnn/80_estimator.ipynb #4f5eeb6a
 @under_own_name
 @dataclass(eq=False, repr=False, kw_only=True)
 class KNNGNN(_GraphModel):
@@ -201,7 +236,7 @@ class KNNGNN(_GraphModel):
 
     task: str = "auto"
 
-
+# %% ../../nbs/library/gnn/80_estimator.ipynb #cd2ed400
 @under_own_name
 class KNNGNNClassifier(NeighborClassifierMixin, _GraphModel):
     """`KNNGNN` for classes, whatever the labels look like. It has the same parameters but `task`."""

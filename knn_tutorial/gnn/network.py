@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['to_square', 'Messages', 'KNNGraphNetwork']
 
-# %% ../../nbs/course/11_making_it_fast.ipynb #ee4bc8e6
+# %% ../../nbs/course/11_making_it_fast.ipynb #cd8e616b
 from typing import Any
 
 import numpy as np
 
-from ..backend import Tensor, keras, ops
-from ._initializers import FLOAT32, Glorot, dense, gru_cell
+from ..backend import FLOAT32, Glorot, Tensor, dense, gru_cell, keras, ops
 from .graph import Graphs, node_pairs
 
 # %% ../../nbs/course/11_making_it_fast.ipynb #a31e7f81
@@ -67,7 +66,7 @@ class Messages(keras.layers.Layer):
         m = ops.einsum("gciq,cqa->gia", totals, t)  # the blend, with c in place of j
         return m + self.from_bias(ops.matmul(nodes, states))
 
-# %% ../../nbs/course/11_making_it_fast.ipynb #f8c4b1c9
+# %% ../../nbs/course/11_making_it_fast.ipynb #113b034b
 class _Parts(keras.Model):
     def __init__(
         self,
@@ -81,15 +80,15 @@ class _Parts(keras.Model):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs | FLOAT32)
-        self.arguments = (
-            n_features,
-            n_outputs,
-            classify,
-            hidden_size,
-            message_steps,
-            dropout,
-            seed,
-        )
+        self.arguments = {
+            "n_features": n_features,
+            "n_outputs": n_outputs,
+            "classify": classify,
+            "hidden_size": hidden_size,
+            "message_steps": message_steps,
+            "dropout": dropout,
+            "seed": seed,
+        }
         self.classify, self.message_steps = classify, message_steps
         p, rng = hidden_size, np.random.default_rng(seed)
         self.embed_1 = dense(n_outputs + 1, p, "tanh", rng, "embed_1")
@@ -115,9 +114,7 @@ class _Parts(keras.Model):
 
     def get_config(self) -> dict[str, Any]:
         """What Keras needs to rebuild the network from a file."""
-        names = "n_features n_outputs classify hidden_size message_steps dropout seed"
-        own = dict(zip(names.split(), self.arguments, strict=True))
-        return own | {"name": self.name, "trainable": self.trainable}
+        return {**self.arguments, "name": self.name, "trainable": self.trainable}
 
 # %% ../../nbs/course/11_making_it_fast.ipynb #b09ec809
 @keras.saving.register_keras_serializable("knn_tutorial")

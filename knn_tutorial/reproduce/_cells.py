@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/reproduce/20_cells.ipynb #dd2f9cbe
+# %% ../../nbs/library/reproduce/20_cells.ipynb #6aebcffb
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,7 @@ from knn_tutorial._classic.votes import predict_every_k
 from knn_tutorial.reproduce.protocol import folds
 from knn_tutorial.search import NeighborIndex
 
-if TYPE_CHECKING:
-    from knn_tutorial.gnn._training import Run
-
-# %% ../../nbs/library/reproduce/20_cells.ipynb #a7f93cb1
+# %% ../../nbs/library/reproduce/20_cells.ipynb #0546d0f6
 class Cell(NamedTuple):
     """All the settings of one result. The last two are text, and empty for the baselines."""
 
@@ -39,114 +37,126 @@ class Cell(NamedTuple):
         return self.dataset, self.seed, self.fold, self.metric
 
 
-Outcome = float | str  # a cell's test error, or why it failed
-
-
-def group_by(cells: Iterable[Cell], key: Callable[[Cell], Any]) -> list[list[Cell]]:
+def group_by(cells: Iterable[Cell], key: Callable[[Cell], Hashable]) -> list[list[Cell]]:
     """The cells that share each value of ``key``, in order of first appearance."""
     groups = defaultdict(list)
     for cell in cells:
         groups[key(cell)].append(cell)
     return list(groups.values())
 
-# %% ../../nbs/library/reproduce/20_cells.ipynb #f4bc8b1f
-class _Search:
-    """One fold under one distance, and the methods' errors on it."""
+# %% ../../nbs/library/reproduce/20_cells.ipynb #2d1ce5e8
+class _SearchedFold:
+    """The fold and the index that some cells share."""
 
     def __init__(self, cells: list[Cell]) -> None:
         dataset, seed, fold, metric = cells[0].search
         self.fold = folds(dataset, seed)[fold]
-        points, self.targets = self.fold.points(), self.fold.y.to_numpy()[self.fold.train]
-        self.train, self.test = points[self.fold.train], points[self.fold.test]
-        if self.fold.classify:  # a rare class may be missing from this half
+        points = self.fold.points()
+        self.train_points = points[self.fold.train]
+        self.test_points = points[self.fold.test]
+        self.targets = self.fold.y.to_numpy()[self.fold.train]
+        if self.fold.classify:  # numbered afresh, since a rare class may be missing from this half
             self.classes, self.targets = np.unique(self.targets, return_inverse=True)
-        self.index = NeighborIndex(self.train, metric, ties="mixed")
-        self.largest_k = min(max(cell.k for cell in cells), len(self.train) - 1)
+        self.index = NeighborIndex(self.train_points, metric, ties="mixed")
+        self.largest_k = min(max(cell.k for cell in cells), len(self.train_points) - 1)
+
+    @cached_property
+    def train_neighbors(self) -> np.ndarray:
+        return self.index.query(None, self.largest_k)[1]
+
+    @cached_property
+    def test_neighbors(self) -> np.ndarray:
+        return self.index.query(self.test_points, self.largest_k)[1]
 
     def error(self, predictions: np.ndarray) -> float:
-        return float(
-            self.fold.error(self.classes[predictions.astype(int)] if self.fold.classify else predictions)
-        )
+        """The test error of values, or of positions in ``classes``."""
+        if self.fold.classify:
+            predictions = self.classes[predictions.astype(int)]
+        return float(self.fold.error(predictions))
 
-    def baselines(self, cells: list[Cell]) -> dict[Cell, Outcome]:
-        ks = sorted({cell.k for cell in cells})
-        predictions = np.empty((2, len(self.test), len(ks)))
-        weights, n_classes = ["uniform", "distance"], len(self.classes) if self.fold.classify else None
-        for rows, block in predict_every_k(self.index, self.targets, ks, self.test, weights, n_classes):
-            predictions[:, rows] = block
-        return {
-            cell: self.error(predictions[int(cell.method == "weighted"), :, ks.index(cell.k)])
-            for cell in cells
-        }
+# %% ../../nbs/library/reproduce/20_cells.ipynb #235b1634
+def _baseline_errors(cells: list[Cell], search: _SearchedFold) -> dict[Cell, float]:
+    ks = sorted({cell.k for cell in cells})
+    weights = ["uniform", "distance"]
+    n_classes = len(search.classes) if search.fold.classify else None
+    predictions = np.empty((len(weights), len(search.test_points), len(ks)))
+    for rows, block in predict_every_k(
+        search.index, search.targets, ks, search.test_points, weights, n_classes
+    ):
+        predictions[:, rows] = block
+    by_method = dict(zip(["uniform", "weighted"], predictions, strict=True))
+    return {cell: search.error(by_method[cell.method][:, ks.index(cell.k)]) for cell in cells}
 
-    @cached_property
-    def neighbors(self) -> list[np.ndarray]:
-        return [self.index.query(queries, self.largest_k)[1] for queries in (None, self.test)]
-
-    @cached_property
-    def code(self) -> Any:
-        from knn_tutorial.gnn.graph import LabelCode
-
-        return LabelCode.of(self.targets, self.fold.classify)
-
-    def runs(self, cell: Cell) -> "list[Run]":
-        from knn_tutorial.gnn import KNNGNN
-        from knn_tutorial.gnn._rule import plan_runs
-
-        hidden_size = cell.hidden_size if cell.hidden_size == "auto" else int(cell.hidden_size)
-        model = KNNGNN(
-            hidden_size=hidden_size, max_epochs=int(cell.max_epochs), random_state=2 * cell.seed + cell.fold
-        )
-        return plan_runs(
-            model.get_params(),
-            self.train,
-            self.targets,
-            self.code,
-            self.neighbors[0][:, : cell.k],
-            papers_schedule=True,
-        )
-
-    def network_error(self, runs: "list[Run]", k: int) -> Outcome:
-        from knn_tutorial.gnn._rule import TrainedRule
-
-        try:
-            rule, rows = TrainedRule.best_of(runs, self.code), self.neighbors[1][:, :k]
-        except FloatingPointError as error:
-            return _describe(error)
-        outputs = rule(np.concatenate([self.test[:, None], self.train[rows]], axis=1), self.targets[rows])
-        return self.error(outputs.argmax(axis=1) if self.fold.classify else outputs)
+# %% ../../nbs/library/reproduce/20_cells.ipynb #15f567be
+Outcome = float | str  # a cell's test error, or why it failed
 
 
-def _describe(error: Exception) -> str:
+def _reason(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
-# %% ../../nbs/library/reproduce/20_cells.ipynb #f7923a65
+
+def _network_outcomes(cells: list[Cell], searches: dict[Cell, _SearchedFold]) -> dict[Cell, Outcome]:
+    from knn_tutorial.gnn import KNNGNN
+    from knn_tutorial.gnn._prediction import GraphParts, TrainedNetwork
+    from knn_tutorial.gnn._training import Recipe, Run, TrainingSet, best_run, plan_runs, train
+    from knn_tutorial.gnn.graph import LabelCode
+
+    def plan(cell: Cell, search: _SearchedFold) -> list[Run]:
+        hidden_size = cell.hidden_size if cell.hidden_size == "auto" else int(cell.hidden_size)
+        seed = 2 * cell.seed + cell.fold  # a different one for each fold
+        model = KNNGNN(hidden_size=hidden_size, max_epochs=int(cell.max_epochs), random_state=seed)
+        code = LabelCode.of(search.targets, search.fold.classify)
+        data = TrainingSet(search.train_points, search.targets, code, search.train_neighbors[:, : cell.k])
+        return plan_runs(Recipe.of(model), data, papers_schedule=True)
+
+    def test(runs: list[Run], search: _SearchedFold, k: int) -> Outcome:
+        try:
+            network = TrainedNetwork.of(best_run(runs))
+        except FloatingPointError as error:
+            return _reason(error)
+        near = search.test_neighbors[:, :k]
+        points = np.concatenate([search.test_points[:, None], search.train_points[near]], axis=1)
+        outputs = network.predict(
+            GraphParts(points, network.code.encode(search.targets[near]), np.ones(near.shape))
+        )
+        return search.error(outputs.argmax(axis=1) if search.fold.classify else outputs)
+
+    planned = {cell: plan(cell, searches[cell]) for cell in cells}
+    train([run for runs in planned.values() for run in runs])
+    return {cell: test(runs, searches[cell], cell.k) for cell, runs in planned.items()}
+
+# %% ../../nbs/library/reproduce/20_cells.ipynb #152ccc8b
+@contextmanager
+def _noting_failure(cells: list[Cell], outcomes: dict[Cell, Outcome]) -> Iterator[None]:
+    """Make an error in the block the outcome of those ``cells`` that have none yet."""
+    try:
+        yield
+    except Exception as error:
+        for cell in cells:
+            outcomes.setdefault(cell, _reason(error))
+
+# %% ../../nbs/library/reproduce/20_cells.ipynb #008b9339
 def run_cells(cells: list[Cell]) -> dict[Cell, Outcome]:
-    """Compute a job's cells. A failure becomes the outcome of the cells that it touches, and the rest go on."""
+    """The outcome of each cell of a job."""
     outcomes: dict[Cell, Outcome] = {}
-    searches: dict[tuple[str, int, int, str], _Search] = {}
+    searches: dict[Cell, _SearchedFold] = {}
+    for group in group_by(cells, lambda cell: cell.search):
+        with _noting_failure(group, outcomes):
+            search = _SearchedFold(group)
+            n_rows = len(search.train_points)
+            baselines = []
+            for cell in group:
+                if cell.k > search.largest_k:
+                    outcomes[cell] = f"k={cell.k} needs more than the {n_rows} training rows of this fold."
+                elif cell.method == "knngnn":
+                    searches[cell] = search
+                else:
+                    baselines.append(cell)
+            if baselines:
+                outcomes.update(_baseline_errors(baselines, search))
 
-    def search_and_vote(group: list[Cell]) -> None:
-        search = searches[group[0].search] = _Search(group)
-        for cell in group:
-            if cell.k > search.largest_k:
-                outcomes[cell] = (
-                    f"k={cell.k} needs more than the {len(search.train)} training rows of this fold."
-                )
-        if baselines := [cell for cell in group if cell.method != "knngnn" and cell not in outcomes]:
-            outcomes.update(search.baselines(baselines))
-
-    def train_networks(group: list[Cell]) -> None:
-        from knn_tutorial.gnn._training import train
-
-        runs = {cell: searches[cell.search].runs(cell) for cell in group}
-        train([run for candidates in runs.values() for run in candidates])
-        outcomes.update({cell: searches[cell.search].network_error(runs[cell], cell.k) for cell in group})
-
-    for step, key in ((search_and_vote, lambda cell: cell.search), (train_networks, lambda cell: cell.k)):
-        for group in group_by((cell for cell in cells if cell not in outcomes), key):
-            try:
-                step(group)
-            except Exception as error:
-                outcomes.update({cell: _describe(error) for cell in group if cell not in outcomes})
+    networks = [cell for cell in cells if cell not in outcomes]
+    for group in group_by(networks, lambda cell: cell.k):
+        with _noting_failure(group, outcomes):
+            outcomes.update(_network_outcomes(group, searches))
     return outcomes

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/reproduce/50_command.ipynb #67981c7f
+# %% ../../nbs/library/reproduce/50_command.ipynb #9d0c12f4
 import argparse
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from typing import Any
 
+import pandas as pd
 from joblib import parallel_config
 
 from knn_tutorial.reproduce._experiment import run_experiment
 from knn_tutorial.reproduce.protocol import METHODS, METRICS
 
-# %% ../../nbs/library/reproduce/50_command.ipynb #47f38773
+# %% ../../nbs/library/reproduce/50_command.ipynb #a9aa103d
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "knn-reproduce",
@@ -38,25 +39,31 @@ def _parser() -> argparse.ArgumentParser:
     option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster (needs the dask extra)")
     return parser
 
+# %% ../../nbs/library/reproduce/50_command.ipynb #b0d6c3e5
+_INTERRUPTED = 130  # the exit status by which shells know Ctrl-C
+
+
+def _run(scheduler: str | None = None, **options: Any) -> pd.DataFrame:
+    if scheduler is None:
+        return run_experiment(**options)
+    from dask.distributed import Client
+
+    with Client(scheduler), parallel_config(backend="dask"):
+        return run_experiment(**options)
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the console command."""
     parser = _parser()
     options = vars(parser.parse_args(arguments))
     try:
-        with ExitStack() as stack:
-            if "scheduler" in options:
-                from dask.distributed import Client
-
-                stack.enter_context(Client(options.pop("scheduler")))
-                stack.enter_context(parallel_config(backend="dask"))
-            results = run_experiment(**options)
+        results = _run(**options)
     except (ValueError, OSError, ImportError) as error:
         parser.error(str(error))
     except KeyboardInterrupt:
-        parser.exit(
-            130, f"Stopped. Finished cells are in {options['path']}; run the same command to go on.\n"
-        )
+        message = f"Stopped. Finished cells are in {options['path']}; run the same command to go on.\n"
+        parser.exit(_INTERRUPTED, message)
     print(results.groupby(["dataset", "method"]).error.mean().unstack().round(4).to_string())
-    if (failed := results[results.failure != ""]).size:
+    failed = results[results.failure != ""]
+    if len(failed):
         sys.exit(f"Failed cells:\n{failed.groupby(['dataset', 'failure']).size().to_string()}")

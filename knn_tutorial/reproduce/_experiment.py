@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/reproduce/40_experiment.ipynb #a35e4dec
+# %% ../../nbs/library/reproduce/40_experiment.ipynb #dcae4f41
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import chain, product
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -19,40 +19,83 @@ import pandas as pd
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from knn_tutorial._arguments import one_or_many
 from knn_tutorial._limits import MAX_NEIGHBORS, check_limit
 from knn_tutorial.datasets import catalog, paper_tables
 from knn_tutorial.reproduce._cells import Cell, group_by, run_cells
 from knn_tutorial.reproduce._results import COLUMNS, append_results, open_results
 from knn_tutorial.reproduce.protocol import KS, METHODS, METRICS
 
-# %% ../../nbs/library/reproduce/40_experiment.ipynb #b9ca0a7a
-def _chosen(name: str, values: Any, valid: Sequence[Any] | range) -> list[Any]:
+# %% ../../nbs/library/reproduce/40_experiment.ipynb #843e04e6
+def _chosen(name: str, asked: Any, valid: Sequence[Any]) -> list[Any]:
     """One value or several, as a list without repeats; each must be among ``valid``."""
-    values = list(dict.fromkeys([values] if np.isscalar(values) else values))
-    values = [int(value) if isinstance(value, Integral) else value for value in values]
-    wrong = [value for value in values if not (isinstance(value, type(valid[0])) and value in valid)]
-    if wrong or not values:
+    values = [int(value) if isinstance(value, Integral) else value for value in one_or_many(name, asked)]
+    kind = type(valid[0])
+    wrong = [value for value in values if not (isinstance(value, kind) and value in valid)]
+    if wrong:
         choices = f"{valid[0]} to {valid[-1]}" if isinstance(valid, range) else ", ".join(map(str, valid))
         raise ValueError(f"{name} must be chosen from {choices}; got {wrong}.")
     return values
 
 
+def _check_network(hidden_size: int | str, max_epochs: int) -> None:
+    from knn_tutorial.gnn import KNNGNN
+    from knn_tutorial.gnn._training import Recipe
+
+    Recipe.of(KNNGNN(hidden_size=hidden_size, max_epochs=max_epochs))
+
+# %% ../../nbs/library/reproduce/40_experiment.ipynb #79b0c601
+_SEARCHES_ON_A_GPU = 60  # all of one data set: ten seeds, two folds and three distances
+_MOST_SEARCHES = 1000  # far above that; it only catches a mistyped number
+
+
+def _searches_per_job(methods: list[str]) -> int:
+    if "knngnn" not in methods:
+        return 1
+    from knn_tutorial.backend import device_name
+
+    return 1 if device_name() == "cpu" else _SEARCHES_ON_A_GPU
+
+
 def _jobs(cells: list[Cell], together: int) -> list[list[Cell]]:
-    shapes = catalog().set_index("name").sort_values(["task", "classes", "features"]).index
+    """Cut the cells into jobs of ``together`` searches."""
+    by_shape = catalog().sort_values(["task", "classes", "features"]).name.tolist()
+    tables = group_by(cells, lambda cell: cell.dataset)
     jobs = []
-    for same_table in sorted(
-        group_by(cells, lambda cell: cell.dataset), key=lambda group: shapes.get_loc(group[0].dataset)
-    ):
+    for same_table in sorted(tables, key=lambda group: by_shape.index(group[0].dataset)):
         searches = group_by(same_table, lambda cell: cell.search)
-        jobs += [sum(searches[start : start + together], []) for start in range(0, len(searches), together)]
+        for start in range(0, len(searches), together):
+            jobs.append(list(chain(*searches[start : start + together])))
     return jobs
 
-
-def _cost(cells: Iterable[Cell]) -> int:
-    """A rough count of the work, so that the time left is not misled by quick cells."""
+# %% ../../nbs/library/reproduce/40_experiment.ipynb #9fca7823
+def _work(cells: Iterable[Cell]) -> int:
+    """Roughly, in baseline cells. A network costs a hundred for each neighbor, and five neighbors' worth to start."""
     return sum(100 * (cell.k + 5) if cell.method == "knngnn" else 1 for cell in cells)
 
-# %% ../../nbs/library/reproduce/40_experiment.ipynb #2b0f79e0
+
+def _complete(
+    cells: list[Cell], path: Path | None, n_jobs: int | None, together: int, verbose: bool
+) -> tuple[dict[Cell, float], dict[Cell, str]]:
+    """The error of each cell, from the file or from a worker, and the reason for each that failed."""
+    errors = open_results(path) if path else {}
+    failures: dict[Cell, str] = {}
+    missing = [cell for cell in cells if cell not in errors]
+    workers = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    layout = "{percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
+    with tqdm(total=_work(missing), disable=not (verbose and missing), bar_format=layout, smoothing=0) as bar:
+        for outcomes in workers(delayed(run_cells)(job) for job in _jobs(missing, together)):
+            finished = {cell: value for cell, value in outcomes.items() if not isinstance(value, str)}
+            if path:
+                append_results(path, finished)
+            errors |= finished
+            failures |= {cell: value for cell, value in outcomes.items() if isinstance(value, str)}
+            dataset = next(iter(outcomes)).dataset
+            bar.set_postfix_str(f"{dataset}, {len(failures)} failed", refresh=False)
+            bar.update(_work(outcomes))
+    return errors, failures
+
+# %% ../../nbs/library/reproduce/40_experiment.ipynb #26856cf0
 def run_experiment(
     datasets: str | Iterable[str] | None = None,
     *,
@@ -97,15 +140,7 @@ def run_experiment(
         error and the reason in `failure`; it raises a warning, and is tried again by the next run.
     """
     names = paper_tables().dataset.unique().tolist()
-    methods, at_once = _chosen("methods", methods, METHODS), 1
-    if "knngnn" in methods:
-        from knn_tutorial.backend import device_name
-        from knn_tutorial.gnn import KNNGNN
-
-        KNNGNN(hidden_size=hidden_size, max_epochs=max_epochs)._check_params()
-        at_once = 1 if device_name() == "cpu" else 60
-    together = at_once if together is None else together
-    check_limit("together", together, 1000)
+    methods = _chosen("methods", methods, METHODS)
     grid = product(
         _chosen("datasets", names if datasets is None else datasets, names),
         methods,
@@ -114,34 +149,22 @@ def run_experiment(
         _chosen("seeds", seeds, range(2**32)),
         _chosen("folds", folds, range(2)),
     )
-    network = {"knngnn": (str(hidden_size), str(max_epochs))}
-    cells = [Cell._make(settings + network.get(settings[1], ("", ""))) for settings in grid]
-    errors, failures = _complete(cells, None if path is None else Path(path), n_jobs, together, verbose)
-    rows = [(*cell, errors.get(cell, np.nan), failures.get(cell, "")) for cell in cells]
-    return pd.DataFrame(rows, columns=[*COLUMNS, "failure"])
+    if "knngnn" in methods:
+        _check_network(hidden_size, max_epochs)
+    together = _searches_per_job(methods) if together is None else together
+    check_limit("together", together, _MOST_SEARCHES)
 
-# %% ../../nbs/library/reproduce/40_experiment.ipynb #1403e91f
-def _complete(
-    cells: list[Cell], path: Path | None, n_jobs: int | None, together: int, verbose: bool
-) -> tuple[dict[Cell, float], dict[Cell, str]]:
-    """The error of each cell, from the file or from a worker, and the reason for each that failed."""
-    errors = open_results(path) if path else {}
-    failures: dict[Cell, str] = {}
-    missing = [cell for cell in cells if cell not in errors]
-    workers = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-    layout = "{percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
-    with tqdm(total=_cost(missing), disable=not (verbose and missing), bar_format=layout, smoothing=0) as bar:
-        for outcomes in workers(delayed(run_cells)(job) for job in _jobs(missing, together)):
-            finished = {cell: value for cell, value in outcomes.items() if not isinstance(value, str)}
-            if path:
-                append_results(path, finished)
-            errors |= finished
-            failures |= {cell: value for cell, value in outcomes.items() if isinstance(value, str)}
-            bar.set_postfix_str(f"{next(iter(outcomes)).dataset}, {len(failures)} failed", refresh=False)
-            bar.update(_cost(outcomes))
+    cells = []
+    for settings in grid:
+        cell = Cell(*settings)
+        if cell.method == "knngnn":
+            cell = cell._replace(hidden_size=str(hidden_size), max_epochs=str(max_epochs))
+        cells.append(cell)
+
+    errors, failures = _complete(cells, None if path is None else Path(path), n_jobs, together, verbose)
     if failures:
         cell, reason = next(iter(failures.items()))
-        warnings.warn(
-            f"{len(failures)} of {len(cells)} cells failed. The first was {cell}: {reason}", stacklevel=3
-        )
-    return errors, failures
+        message = f"{len(failures)} of {len(cells)} cells failed. The first was {cell}: {reason}"
+        warnings.warn(message, stacklevel=2)
+    rows = [(*cell, errors.get(cell, np.nan), failures.get(cell, "")) for cell in cells]
+    return pd.DataFrame(rows, columns=[*COLUMNS, "failure"])

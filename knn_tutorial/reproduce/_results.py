@@ -16,25 +16,8 @@ import pandas as pd
 
 from knn_tutorial.reproduce._cells import Cell
 
-# %% ../../nbs/library/reproduce/30_results.ipynb #12792a4c
+# %% ../../nbs/library/reproduce/30_results.ipynb #04ceba6e
 COLUMNS = [*Cell._fields, "error"]
-
-
-def open_results(path: Path) -> dict[Cell, float]:
-    """Create the results file, or mend its last line, and return what it holds."""
-    header = ",".join(COLUMNS).encode() + b"\n"
-    with open(path, "a+b") as file:
-        file.seek(0)
-        first_line = file.readline(2 * len(header)).removeprefix(codecs.BOM_UTF8)  # as a spreadsheet saves it
-        if not header.startswith(first_line.replace(b"\r", b"")):
-            raise ValueError(
-                f"{path} is not a results file: its first line must be {header.decode().strip()}."
-            )
-        file.seek(0)
-        whole_lines = file.read().rfind(b"\n") + 1
-        file.truncate(whole_lines)
-        file.write(b"" if whole_lines else header)
-    return {Cell(*settings): error for *settings, error in _read(path).itertuples(index=False)}
 
 
 def append_results(path: Path, errors: dict[Cell, float]) -> None:
@@ -48,6 +31,25 @@ def append_results(path: Path, errors: dict[Cell, float]) -> None:
 def _read(path: Path) -> pd.DataFrame:
     text = {"hidden_size": str, "max_epochs": str}
     return pd.read_csv(path, dtype=text, keep_default_na=False, converters={"error": float})
+
+# %% ../../nbs/library/reproduce/30_results.ipynb #f3cffd78
+def open_results(path: Path) -> dict[Cell, float]:
+    """Create the results file, or mend its last line, and return what it holds."""
+    header = ",".join(COLUMNS).encode() + b"\n"
+    with open(path, "a+b") as file:
+        file.seek(0)
+        first_line = file.readline(2 * len(header))  # a file of another kind may be one huge line
+        first_line = first_line.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"")  # a spreadsheet adds these
+        if not header.startswith(first_line):
+            raise ValueError(
+                f"{path} is not a results file: its first line must be {header.decode().strip()}."
+            )
+        file.seek(0)
+        end_of_whole_lines = file.read().rfind(b"\n") + 1
+        file.truncate(end_of_whole_lines)
+        if end_of_whole_lines == 0:
+            file.write(header)
+    return {Cell(*settings): error for *settings, error in _read(path).itertuples(index=False)}
 
 # %% ../../nbs/library/reproduce/30_results.ipynb #82cc6396
 def stored_results() -> pd.DataFrame:
