@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 from knn_tutorial._formulas.whitening import whitening_matrix
 from knn_tutorial._tables.reading import Reader
 
-# %% ../nbs/library/search/10_distances.ipynb #4912b242
+# %% ../nbs/library/search/10_distances.ipynb #ae79d360
 def whitening(X: np.ndarray) -> np.ndarray:
     """The matrix W for which the columns of `X @ W` are uncorrelated and have variance 1.
 
@@ -28,10 +28,22 @@ def whitening(X: np.ndarray) -> np.ndarray:
     covariance = Z.T @ Z / max(len(X) - 1, 1)
     # Standardize first, so that a column in small units cannot pass for a flat direction.
     spread = np.sqrt(np.where(size < np.inf, covariance.diagonal(), 1))
-    return whitening_matrix(covariance / spread / spread[:, None]) / (size * spread)[:, None]
+    correlation = covariance / spread / spread[:, None]
+    return whitening_matrix(correlation) / (size * spread)[:, None]
 
-# %% ../nbs/library/search/10_distances.ipynb #98ab85ac
+# %% ../nbs/library/search/10_distances.ipynb #8cc57e05
+def _directions(vectors: np.ndarray) -> np.ndarray:
+    """The vectors (n, d) at length 1, with one more column that is 1 for a zero vector. Shape (n, d + 1)."""
+    largest = np.abs(vectors).max(axis=1, initial=0)
+    is_zero = largest == 0
+    directions = np.column_stack([vectors, is_zero])
+    directions /= np.where(is_zero, 1, largest)[:, None]  # so that the squares neither overflow nor vanish
+    directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions))[:, None]
+    return directions
+
+# %% ../nbs/library/search/10_distances.ipynb #23f1f72f
 PARALLEL = 1e-12  # two directions that are this close differ by rounding alone
+_LONGEST = 1e150  # can be squared; only the mark of a row that a search leaves out is longer
 
 
 @dataclass(frozen=True)
@@ -49,20 +61,11 @@ class Metric:
         """The rows (n, d) as points to take gaps between. An angular metric adds a column, for zero vectors."""
         if not self.angular:
             return rows
+        if not len(self.codes):
+            return _directions(rows)
         points = np.column_stack([rows, np.zeros(len(rows))])
-        vectors = points[:, self.quantities]
-        largest = np.abs(vectors).max(axis=1)
-        vectors[largest == 0, -1] = largest[largest == 0] = 1
-        vectors /= largest[:, None]  # first, so that the squares neither overflow nor vanish
-        points[:, self.quantities] = vectors / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+        points[:, self.quantities] = _directions(rows[:, self.quantities[:-1]])
         return points
-
-    def reported(self, lengths: np.ndarray) -> np.ndarray:
-        """The distances that these lengths between points stand for."""
-        if not self.angular:
-            return lengths
-        # The cap spares the mark of a row that a search leaves out.
-        return np.where(lengths > PARALLEL, np.minimum(lengths, 1e150) ** 2 / 2, 0)
 
     def stretched(self, gaps: np.ndarray) -> np.ndarray:
         """Differences between quantities, shape (n, n_quantities), in the metric's own units."""
@@ -71,16 +74,21 @@ class Metric:
         return gaps * self.stretch if self.stretch.ndim == 1 else gaps @ self.stretch
 
     def length(self, gaps: np.ndarray) -> np.ndarray:
-        """The distances, shape (n,), that n differences between rows, shape (n, d), amount to."""
-        if len(self.codes):
-            charged = (gaps != 0)[:, self.codes] @ self.costs**self.power
-            gaps = gaps[:, self.quantities]
-        else:
-            charged = 0.0
-        gaps = self.stretched(gaps)
+        """The lengths, shape (n,), that n differences between points, shape (n, d), amount to."""
+        stretched = self.stretched(gaps[:, self.quantities] if len(self.codes) else gaps)
         if self.power == 1:
-            return np.einsum("ij->i", np.abs(gaps)) + charged
-        return np.sqrt(np.einsum("ij,ij->i", gaps, gaps) + charged)
+            total = np.einsum("ij->i", np.abs(stretched))  # several times quicker than `sum` on short rows
+        else:
+            total = np.einsum("ij,ij->i", stretched, stretched)
+        if len(self.codes):
+            total += (gaps != 0)[:, self.codes] @ self.costs**self.power
+        return total if self.power == 1 else np.sqrt(total, out=total)
+
+    def reported(self, lengths: np.ndarray) -> np.ndarray:
+        """The distances that these lengths between points stand for."""
+        if not self.angular:
+            return lengths
+        return np.where(lengths > PARALLEL, np.minimum(lengths, _LONGEST) ** 2 / 2, 0)
 
 # %% ../nbs/library/search/10_distances.ipynb #ee2f5cfd
 METRICS = ("euclidean", "manhattan", "hamming", "mahalanobis", "gower", "cosine")
@@ -91,7 +99,7 @@ def check_metric(name: str, choices: tuple[str, ...] = METRICS) -> None:
     if not isinstance(name, str) or name not in choices:
         raise ValueError(f"Unknown metric {name!r}. Choose one of: {', '.join(choices)}.")
 
-# %% ../nbs/library/search/10_distances.ipynb #ef85161f
+# %% ../nbs/library/search/10_distances.ipynb #eef022c8
 def fit_metric(name: str, X: np.ndarray, mismatch: np.ndarray) -> Metric:
     """The metric called `name`, with its ranges or covariance taken from the rows X, shape (N, d).
 
@@ -99,16 +107,18 @@ def fit_metric(name: str, X: np.ndarray, mismatch: np.ndarray) -> Metric:
     """
     check_metric(name)
     d = X.shape[1]
-    quantities, codes = np.flatnonzero(mismatch == 0), np.flatnonzero(mismatch)
+    quantities = np.flatnonzero(mismatch == 0)
+    codes = np.flatnonzero(mismatch)
     if name == "hamming":
         return Metric(1, np.arange(0), np.arange(d), np.full(d, 1 / d))
     if name == "gower":
         ranges = np.where(mismatch == 0, np.ptp(X, axis=0), 0)  # without a range, a column is only compared
-        quantities, codes = np.flatnonzero(ranges), np.flatnonzero(ranges == 0)
+        quantities = np.flatnonzero(ranges)
+        codes = np.flatnonzero(ranges == 0)
         return Metric(1, quantities, codes, np.full(len(codes), 1 / d), 1 / (d * ranges[quantities]))
     if name == "mahalanobis":  # two values of a whitened column differ by sqrt(2), in root mean square
         return Metric(2, quantities, codes, np.full(len(codes), np.sqrt(2)), whitening(X[:, quantities]))
-    if name == "cosine":
+    if name == "cosine":  # column d is the one that `placed` adds
         return Metric(2, np.append(quantities, d), codes, np.full(len(codes), np.sqrt(2 / d)), angular=True)
     if name == "euclidean":
         return Metric(2, quantities, codes, mismatch[codes])
@@ -129,7 +139,7 @@ def distance_matrix(metric: Metric, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         total += (A[:, column, None] != B[:, column]) * cost**metric.power
     return total if metric.power == 1 else np.sqrt(total, out=total)
 
-# %% ../nbs/library/search/10_distances.ipynb #c0f41050
+# %% ../nbs/library/search/10_distances.ipynb #2ee2867d
 def pairwise(A: Any, B: Any = None, metric: str = "euclidean") -> np.ndarray:
     """The distance from every row of A to every row of B. Nothing is scaled first.
 
@@ -150,6 +160,9 @@ def pairwise(A: Any, B: Any = None, metric: str = "euclidean") -> np.ndarray:
     check_metric(metric)
     B = A if B is None else B
     read = Reader(B)
-    queries, stored = read(A), read(B, stored=True)
-    fitted = fit_metric(metric, queries if len(stored) == 1 < len(queries) else stored, read.mismatch)
-    return fitted.reported(distance_matrix(fitted, fitted.placed(queries), fitted.placed(stored)))
+    queries = read(A)
+    stored = read(B, stored=True)
+    only_queries_vary = len(stored) == 1 and len(queries) > 1
+    fitted = fit_metric(metric, queries if only_queries_vary else stored, read.mismatch)
+    lengths = distance_matrix(fitted, fitted.placed(queries), fitted.placed(stored))
+    return fitted.reported(lengths)

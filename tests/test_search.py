@@ -18,9 +18,10 @@ from threadpoolctl import ThreadpoolController, threadpool_limits
 from knn_tutorial.distances import METRICS, fit_metric
 from knn_tutorial.search import NeighborIndex
 from knn_tutorial.search import _engines as engines
-from knn_tutorial.search import _index as index_module
+from knn_tutorial.search import _store as store
 from knn_tutorial.search import _threads as threads
 from knn_tutorial.search import _ties as ties
+from knn_tutorial.search import _widening as widening
 from knn_tutorial.search._embedding import Embedding
 
 
@@ -34,9 +35,11 @@ def engine(request, monkeypatch):
         return engines.Product if embedding.power == 2 else engines.Flat
 
     monkeypatch.setattr(engines, "choose_engine", choose)
-    monkeypatch.setattr(index_module, "_SMALL", 2**40 if request.param == "scan" else 0)
-    monkeypatch.setattr(index_module, "_FEW", 0)
-    monkeypatch.setattr(index_module, "_BLOCK", 2**11)
+    monkeypatch.setattr(store, "_SMALL_SCAN", 2**40 if request.param == "scan" else 0)
+    monkeypatch.setattr(store, "_FEW_QUERIES", 0)
+    monkeypatch.setattr(widening, "_BLOCK_NUMBERS", 2**14)
+    monkeypatch.setattr(widening, "_WORTH_A_TRIAL", 0)
+    monkeypatch.setattr(widening, "_WORTH_THREADS", 0)
     if request.param == "flat without faiss":
         monkeypatch.setattr(engines, "_faiss_manhattan", engines._sklearn_manhattan)
 
@@ -96,6 +99,17 @@ def test_a_larger_table_on_the_engine_it_chooses(metric, d):
     together = index.query(Q, 7)
     assert_nearest(together, everything, 7)
     assert_nearest(index.query(Q[:1], 7), everything[:1], 7)
+
+
+@pytest.mark.parametrize("town_size", [1, 1e-3, 1e-7])
+def test_many_neighbors_in_few_dimensions_need_the_tree_only_where_float32_blurs(town_size):
+    rng = np.random.default_rng(0)
+    rows = town_size * rng.normal(size=(2100, 3)) + rng.integers(2, size=(2100, 1))
+    X, Q = rows[100:], rows[:100]
+    index = NeighborIndex(X)
+    assert_nearest(index.query(Q, 60), cdist(Q, X), 60)
+    built = vars(index.store.segments[0].engine.search)
+    assert "product" in built and ("tree" in built) == (town_size < 1)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
@@ -193,9 +207,9 @@ def test_adding_row_by_row_equals_building_at_once():
 def test_add_keeps_the_engine_and_is_all_or_nothing():
     X = np.random.default_rng(0).normal(size=(20_000, 3))
     index = NeighborIndex(X)
-    before, built = index.query(X[:50], 3), index._segments[0].engine
+    before, built = index.query(X[:50], 3), index.store.segments[0].engine
     grown = copy.copy(index).add(X[:1])
-    assert built is not None and grown._segments[0].engine is built
+    assert built is not None and grown.store.segments[0].engine is built
     with pytest.raises(ValueError, match="Row 1, column 2"):
         index.add([[0, 0, 0], [0, 0, np.nan]])
     assert (len(index), len(grown)) == (20_000, 20_001)
@@ -297,9 +311,9 @@ def test_the_first_queries_build_no_engine_and_get_the_same_answer():
     X = np.random.default_rng(0).normal(size=(20_000, 6)).round(1)
     index = NeighborIndex(X)
     first = index.query(X[:2] + 0.03, 5)
-    assert index._segments[0].engine is None
+    assert index.store.segments[0].engine is None
     assert_array_equal(first, np.array(index.query(X[:50] + 0.03, 5))[:, :2])
-    assert index._segments[0].engine is not None
+    assert index.store.segments[0].engine is not None
 
 
 def test_no_queries():

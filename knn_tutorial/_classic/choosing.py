@@ -23,7 +23,7 @@ def smoothed(shares: np.ndarray, k: int | np.ndarray, smoothing: float, n_classe
     """The probabilities when an imaginary neighbor of weight `smoothing` joins the `shares` of k real ones."""
     return (k * shares + smoothing / n_classes) / (k + smoothing)
 
-# %% ../../nbs/library/classic/20_choosing_k.ipynb #ee692f20
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #7cc3448c
 def _lots(columns: Iterator[np.ndarray]) -> np.ndarray:
     """A number in [0, 1] for each row that looks random, but depends on no order of rows or columns."""
     phase = np.zeros(1)
@@ -55,7 +55,7 @@ def _sample(ballots: Ballots, size: int) -> tuple[np.ndarray, np.ndarray]:
     rows, copies = np.arange(len(ballots.index)), np.ones(len(ballots.index))
     if len(rows) <= size:
         return rows, copies
-    duplicates = ballots.index.duplicates
+    duplicates = ballots.index.store.duplicates
     if len(repeated := duplicates.repeated):
         whole = np.column_stack(
             [duplicates.leaders[repeated], ballots.targets[repeated], ballots.mass(repeated)]

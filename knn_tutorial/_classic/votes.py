@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/classic/10_votes.ipynb #a29e4218
+# %% ../../nbs/library/classic/10_votes.ipynb #216512bc
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 
@@ -15,7 +15,7 @@ import pandas as pd
 from knn_tutorial._formulas.totals import sums_of_first
 from knn_tutorial._formulas.weights import inverse_distance
 from knn_tutorial.search import Neighborhoods, NeighborIndex
-from knn_tutorial.search._ties import find_leaders, ranges
+from knn_tutorial.search._ties import find_leaders, joined_ranges
 
 # %% ../../nbs/library/classic/10_votes.ipynb #3e941657
 Weights = str | Callable[[np.ndarray], np.ndarray]
@@ -68,7 +68,7 @@ class _Pools:
         rest = np.bincount(entries, given * ~dominant)
         return np.where(dominant, rest[entries], self.amounts[entries] - given).reshape(self.given.shape)
 
-# %% ../../nbs/library/classic/10_votes.ipynb #f7055788
+# %% ../../nbs/library/classic/10_votes.ipynb #68563919
 class Ballots:
     """What the stored rows put into the boxes.
 
@@ -110,8 +110,8 @@ class Ballots:
 
     @cached_property
     def _pools(self) -> _Pools:
-        rows = self.index.duplicates.repeated
-        points, mass = self.index.duplicates.leaders[rows], self.mass(rows)
+        rows = self.index.store.duplicates.repeated
+        points, mass = self.index.store.duplicates.leaders[rows], self.mass(rows)
         if self.n_classes is None:
             return _Pools(points, np.array([[0], [1]]), np.array([mass * self.targets[rows], mass]), 2)
         return _Pools(points, self.targets[None, rows], mass[None], self.n_boxes)
@@ -121,14 +121,14 @@ class Ballots:
 
         `cells` and `weights` have the shape of `near.points`.
         """
-        duplicates, present = self.index.duplicates, near.sizes.ravel() > 0
+        duplicates, present = self.index.store.duplicates, near.sizes.ravel() > 0
         points, cells, weights = near.points.ravel(), cells.ravel(), weights.ravel() * present
         if not len(duplicates.leaders) or not (pooled := duplicates.sizes(points) > 1).any():
             return self._cast(points, cells, weights, n_cells)
         totals = self._cast(points, cells, weights * ~pooled, n_cells)
         pools, points = self._pools, points[pooled]
         starts, lengths = pools.starts[points], pools.starts[points + 1] - pools.starts[points]
-        entries = ranges(starts, lengths)
+        entries = joined_ranges(starts, lengths)
         amounts = pools.amounts[entries]
         if near.left_out:  # a row that is left out takes its ballot back from its own point's pool
             queries = np.repeat(near.queries, near.points.shape[1])[pooled]
@@ -203,7 +203,7 @@ def _winners(
         winners[tied] = best.argmax(axis=0)
     return winners
 
-# %% ../../nbs/library/classic/10_votes.ipynb #62054202
+# %% ../../nbs/library/classic/10_votes.ipynb #e00f93b3
 def _vote(ballots: Ballots, weights: Weights, near: Neighborhoods) -> np.ndarray:
     votes = ballots.totals(near, seat_weights(near.at_seats(near.distances), weights))
     if ballots.n_classes is None:
@@ -218,7 +218,7 @@ def _vote(ballots: Ballots, weights: Weights, near: Neighborhoods) -> np.ndarray
 def vote(ballots: Ballots, Q: np.ndarray, k: int, weights: Weights) -> np.ndarray:
     """The kNN rule for the queries Q, shape (n, d): values, shape (n,), or class probabilities, shape (n, c)."""
     # Where stored rows repeat, queries tend to repeat too, and each need be answered only once.
-    leaders = find_leaders(Q) if len(Q) > 256 and len(ballots.index.duplicates.leaders) else None
+    leaders = find_leaders(Q) if len(Q) > 256 and len(ballots.index.store.duplicates.leaders) else None
     among = None if leaders is None else np.flatnonzero(leaders == np.arange(len(Q)))
     outputs = np.empty(len(Q) if ballots.n_classes is None else (len(Q), ballots.n_classes))
     rule = partial(_vote, ballots, weights)
@@ -240,7 +240,7 @@ def _voters(ballots: Ballots, weights: Weights, near: Neighborhoods) -> tuple[np
     shares = near.shares(seat_weights(seats, weights))
     inside = near.distances <= seats[:, -1:]
     sizes = near.sizes[inside]
-    rows = ballots.index.duplicates.rows_of(near.points[inside], sizes)
+    rows = ballots.index.store.duplicates.rows_of(near.points[inside], sizes)
     query, distance, share = (
         np.repeat(a, sizes) for a in (np.nonzero(inside)[0], near.distances[inside], shares[inside])
     )

@@ -11,33 +11,43 @@ import pandas as pd
 
 from knn_tutorial.distances import Metric
 
-# %% ../../nbs/library/search/30_embedding.ipynb #c9da20e7
+# %% ../../nbs/library/search/30_embedding.ipynb #a72c617b
+_ROUNDING_STEPS = 16  # a generous count of the operations that round a cell on its way here
+
+
 def rounding(metric: Metric, rows: np.ndarray) -> np.ndarray:
     """How far rounding may move each of the rows, shape (n, d), in the metric's units. Shape (n,)."""
     sizes = np.abs(rows[:, metric.quantities] if len(metric.codes) else rows)
     if metric.stretch is not None:
         sizes *= metric.stretch if metric.stretch.ndim == 1 else np.abs(metric.stretch).sum(axis=1)
-    return 16 * np.finfo(float).eps * np.einsum("ij->i", sizes)
+    return _ROUNDING_STEPS * np.finfo(float).eps * np.einsum("ij->i", sizes)
 
-# %% ../../nbs/library/search/30_embedding.ipynb #51ab7b53
+# %% ../../nbs/library/search/30_embedding.ipynb #757d326b
 class _Indicators:
     """Coordinates for one column of codes; `charge` is what a mismatch adds to the sum of powers."""
 
     def __init__(self, column: np.ndarray, charge: float, power: int, most: int) -> None:
         self.levels = pd.Index(pd.unique(column))
-        slots = min(len(self.levels), most)
-        if slots == 2:
-            table = np.array([[0], [1], [0.5]]) * charge ** (1 / power)
+        self.slots = min(len(self.levels), most)
+        # The table has a row for each slot, and a last one for unseen codes.
+        if self.slots == 2:  # the two ends of a line, with unseen codes in the middle
+            self.table = np.array([[0], [1], [0.5]]) * charge ** (1 / power)
             self.unseen_charge = charge * (1 - 0.5**power)
-        else:
-            table = np.eye(slots + 1, slots) * (charge / 2) ** (1 / power)
+        else:  # an axis for each, with unseen codes at the origin
+            self.table = np.eye(self.slots + 1, self.slots) * (charge / 2) ** (1 / power)
             self.unseen_charge = charge / 2
-        self.table, self.slots = table, slots  # the last row of the table is for unseen codes
 
     def __call__(self, column: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The coordinates of each code, and the charge that they leave out."""
         level = self.levels.get_indexer(column)
         unseen = level < 0
-        return self.table[np.where(unseen, -1, level % self.slots)], unseen * self.unseen_charge
+        slot = np.where(unseen, -1, level % self.slots)
+        return self.table[slot], unseen * self.unseen_charge
+
+# %% ../../nbs/library/search/30_embedding.ipynb #0a0d9782
+_ORIGIN_SAMPLE = 64  # rows; the origin need only lie among the points
+_ALL_SLOTS = 256  # for all the columns of codes together, since each slot adds to the cost of every pair
+_MOST_SLOTS = 32  # for one column; only one mismatch in 32 then looks like a match
 
 
 class Embedding:
@@ -61,9 +71,9 @@ class Embedding:
         self.metric = metric
         # Between indicators, a sum of squares counts mismatches just as well, and is quicker to search.
         self.power = metric.power if len(metric.quantities) else 2
-        sample = points[:: len(points) // 64 + 1]
+        sample = points[:: len(points) // _ORIGIN_SAMPLE + 1]
         self.origin = np.sort(sample, axis=0)[len(sample) // 2]  # a median, which outliers cannot move
-        most = int(np.clip(256 // max(len(metric.codes), 1), 2, 32))
+        most = int(np.clip(_ALL_SLOTS // max(len(metric.codes), 1), 2, _MOST_SLOTS))
         self.indicators = [
             _Indicators(points[:, column], cost**metric.power, self.power, most)
             for column, cost in zip(metric.codes, metric.costs, strict=True)
@@ -77,9 +87,11 @@ class Embedding:
 
     def __call__(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The coordinates, shape (n, width), and each row's charge for unseen categories, shape (n,)."""
-        parts, unseen = [self.quantities(rows)], np.zeros(len(rows))
+        parts = [self.quantities(rows)]
+        unseen = np.zeros(len(rows))
         for column, indicators in zip(self.metric.codes, self.indicators, strict=True):
             part, charge = indicators(rows[:, column])
             parts.append(part)
             unseen += charge
-        return (np.hstack(parts) if self.indicators else parts[0]), unseen
+        coordinates = np.hstack(parts) if self.indicators else parts[0]
+        return coordinates, unseen

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/search/40_engines.ipynb #02ae685c
+# %% ../../nbs/library/search/40_engines.ipynb #de0ed954
 import sys
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -15,10 +16,11 @@ from scipy.spatial.distance import cdist
 
 from knn_tutorial.distances import Metric, distance_matrix
 from knn_tutorial.search._embedding import Embedding, rounding
+from knn_tutorial.search._threads import pieces, rows_in_cache
 
-# %% ../../nbs/library/search/40_engines.ipynb #d99be3a5
+# %% ../../nbs/library/search/40_engines.ipynb #c1676d78
 Proposal = tuple[np.ndarray, np.ndarray]  # points, shape (m, width), and a floor under the rest, shape (m,)
-_TRUST = 1 - 1e-9  # more than float64 can lose on the way to a floor
+_FEW_SCORES = 2**12  # quicker to sort in part than to deal into groups
 
 
 def _partitioned(scores: np.ndarray, width: int) -> Proposal:
@@ -29,129 +31,233 @@ def _partitioned(scores: np.ndarray, width: int) -> Proposal:
 def _smallest(scores: np.ndarray, width: int) -> Proposal:
     """The columns of the `width` smallest scores in each row, and the largest of those scores."""
     m, n = scores.shape
-    groups = max(3 * width, int(np.sqrt(n)))
-    if n < 3 * groups or scores.size < 2**12:
+    # Enough groups that few of the best scores share one, and that NumPy's loops over them are long.
+    groups = 4 * max(width, int(np.sqrt(n)))
+    if n < 3 * groups or scores.size < _FEW_SCORES:
         return _partitioned(scores, width)
-    minima = np.fmin.reduce(scores[:, : n - n % groups].reshape(m, -1, groups), axis=1)
-    limit = np.partition(minima, width - 1, axis=1)[:, width - 1, None]
-    rows, columns = np.divmod(np.flatnonzero(scores <= limit), n)
+    dealt = scores[:, : n - n % groups].reshape(m, -1, groups)
+    limit = np.partition(np.fmin.reduce(dealt, axis=1), width - 1, axis=1)[:, width - 1, None]
+    places = np.flatnonzero(scores <= limit)
+    rows = places // n
+    columns = places - rows * n
+    # Rows pass different numbers of scores, so we pad them to a rectangle.
     counts = np.bincount(rows)
-    filled = np.arange(counts.max()) < counts[:, None]
-    passed = np.full(filled.shape, np.inf, dtype=scores.dtype)
-    passed[filled] = scores[rows, columns]
+    passed = np.full((m, counts.max()), np.inf, dtype=scores.dtype)
+    passed[np.arange(counts.max()) < counts[:, None]] = scores[rows, columns]
     best, last = _partitioned(passed, width)
-    return columns[best + (np.cumsum(counts) - counts)[:, None]], last
+    starts = np.cumsum(counts) - counts
+    return columns[starts[:, None] + best], last
 
-# %% ../../nbs/library/search/40_engines.ipynb #b9291d45
+# %% ../../nbs/library/search/40_engines.ipynb #24307a2a
+_TRUST = 1 - 1e-9  # more than float64 can lose on the way to a floor
+_SCANNED_PAIRS = 2**19  # at a time: 4 MB of distances
+
+
 def _in_steps(propose: Callable[[np.ndarray], Proposal], Q: np.ndarray, step: int) -> Proposal:
     """`propose(Q)`, for `step` queries at a time so that the scores fit in memory."""
     if len(Q) <= step:
         return propose(Q)
-    found, floors = zip(*(propose(Q[i : i + step]) for i in range(0, len(Q), step)), strict=True)
+    found, floors = zip(*(propose(Q[part]) for part in pieces(len(Q), step)), strict=True)
     return np.vstack(found), np.hstack(floors)
 
 
 def scan(metric: Metric, points: np.ndarray, Q: np.ndarray, width: int) -> Proposal:
     """Propose `width` of the points, shape (P, d), for each query in Q by measuring all of them."""
-    step = 2**19 // len(points) + 1
-    found, last = _in_steps(lambda part: _smallest(distance_matrix(metric, part, points), width), Q, step)
-    return found, last * _TRUST - (0 if metric.stretch is None else rounding(metric, Q - points[0]))
 
-# %% ../../nbs/library/search/40_engines.ipynb #ae367459
+    def nearest(queries: np.ndarray) -> Proposal:
+        return _smallest(distance_matrix(metric, queries, points), width)
+
+    found, last = _in_steps(nearest, Q, step=_SCANNED_PAIRS // len(points) + 1)
+    stretching_error = 0 if metric.stretch is None else rounding(metric, Q - points[0])
+    return found, last * _TRUST - stretching_error
+
+# %% ../../nbs/library/search/40_engines.ipynb #2106cb8c
+_LEAF_SIZE = 32  # points that are quicker to measure than to split again
+_LOOSE_WIDTH = 5  # up to this many coordinates, shrinking each box to its points costs more than it saves
+
+
 class Tree:
     """A k-d tree over the embedded points."""
 
     def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
         self.power = embedding.power
-        tight = embedding.width > 5  # shrinking each box to its points pays only where searches are long
-        self.tree = cKDTree(embedding(points)[0], leafsize=32, balanced_tree=False, compact_nodes=tight)
+        coordinates, _ = embedding(points)
+        tight = embedding.width > _LOOSE_WIDTH
+        self.tree = cKDTree(coordinates, _LEAF_SIZE, balanced_tree=False, compact_nodes=tight)
 
     def __call__(self, Q: np.ndarray, width: int) -> Proposal:
         """Propose `width` points for each embedded query."""
         distances, found = self.tree.query(Q, width, p=self.power)
-        return found.reshape(len(Q), width), distances.reshape(len(Q), width)[:, -1] ** self.power
+        last = distances.reshape(len(Q), width)[:, -1]
+        return found.reshape(len(Q), width), last**self.power
 
-# %% ../../nbs/library/search/40_engines.ipynb #fbb24b1b
+# %% ../../nbs/library/search/40_engines.ipynb #bb13e36b
+_SMALLEST_UNIT = 1e-150  # for points that are all equal; its square is still above zero
+_FARTHEST = 1e15  # in units; a query's coordinates can then be squared and summed in float32
+_UNDERFLOW = 1e-35  # more than all the terms of a sum that are too small for float32
+_OTHER_ROUNDINGS = 8  # beside one for each coordinate: converting, shrinking and the last sums
+
+
 class _Float32:
-    """The embedded points in float32, shrunk into [-1, 1] so that nothing overflows."""
+    """The embedded points in float32, shrunk into [-1, 1], in the corner of an array of zeros of this shape."""
 
     def __init__(self, embedding: Embedding, points: np.ndarray, shape: tuple[int, int]) -> None:
-        step = 2**16 // points.shape[1] + 1
-        starts = range(0, len(points), step)
-        sizes = [np.abs(embedding.quantities(points[i : i + step])).max(initial=0) for i in starts]
-        self.unit = max(*sizes, *(part.table.max() for part in embedding.indicators), 1e-150)
-        self.error = (embedding.width + 8) * float(np.finfo(np.float32).eps)
+        parts = rows_in_cache(*points.shape)
+        sizes = [np.abs(embedding.quantities(points[part])).max(initial=0) for part in parts]
+        sizes += [indicators.table.max() for indicators in embedding.indicators]
+        self.unit = max(*sizes, _SMALLEST_UNIT)
+        self.precision = (embedding.width + _OTHER_ROUNDINGS) * float(np.finfo(np.float32).eps)
         self.rows = np.zeros(shape, dtype=np.float32)
-        for i in starts:
-            coordinates = embedding(points[i : i + step])[0]
-            np.divide(coordinates, self.unit, out=self.rows[i : i + len(coordinates), : embedding.width])
+        corner = self.rows[: len(points), : embedding.width]
+        for part in parts:
+            coordinates, _ = embedding(points[part])
+            np.multiply(coordinates, 1 / self.unit, out=corner[part])
 
     def _shrunk(self, Q: np.ndarray) -> np.ndarray:
         # Pulling a remote query toward the points shortens all its distances, so floors stay true.
-        return np.clip(Q, -1e15 * self.unit, 1e15 * self.unit) / self.unit
+        shrunk = np.clip(Q, -_FARTHEST * self.unit, _FARTHEST * self.unit)
+        shrunk *= 1 / self.unit
+        return shrunk
+
+# %% ../../nbs/library/search/40_engines.ipynb #b3aed57f
+_LARGEST_BUNDLE = 64  # every size is a power of two up to this, and so divides it
+_TILE = 2**17  # float32 numbers that stay in the processor's cache
+
+
+def _bundle_minima(rows: np.ndarray, probes: np.ndarray, size: int) -> np.ndarray:
+    """For each probe, the smallest score in each bundle of `size` rows. Shape (m, bundles)."""
+    m = len(probes)
+    minima = np.empty((len(rows) // size, m), dtype=np.float32)
+    rows_in_tile = _LARGEST_BUNDLE * (_TILE // (_LARGEST_BUNDLE * m) + 1)
+    for tile in pieces(len(rows), rows_in_tile):
+        scores = (rows[tile] @ probes.T).reshape(-1, size, m)
+        np.fmin.reduce(scores, axis=1, out=minima[tile.start // size : tile.stop // size])
+    return minima.T
+
+
+def _smallest_by_bundles(rows: np.ndarray, probes: np.ndarray, width: int, size: int) -> Proposal:
+    """`_smallest(probes @ rows.T, width)`, without ever holding all the scores."""
+    bundles, last_bundle = _smallest(_bundle_minima(rows, probes, size), width)
+    m, d = probes.shape
+    bundled = rows.reshape(-1, size, d)
+    scores = np.empty((m, width * size, 1), dtype=np.float32)
+    for part in pieces(m, _TILE // (width * size * d) + 1):
+        members = bundled.take(bundles[part], axis=0).reshape(-1, width * size, d)
+        np.matmul(members, probes[part, :, None], out=scores[part])
+    best, last = _smallest(scores[:, :, 0], width)
+    found = np.take_along_axis(bundles, best // size, axis=1) * size + best % size
+    return found, np.minimum(last, last_bundle)
+
+# %% ../../nbs/library/search/40_engines.ipynb #16e2377c
+_COORDINATES_PER_PICK = (
+    10  # scoring this many coordinates again costs as much as picking among one more score
+)
+_SMALLEST_BUNDLE = 16  # smaller ones save less than the second scoring costs
+_FEWEST_BUNDLED_QUERIES = 4  # for fewer, reading the points takes longer than picking
+
+
+def _bundle_size(n_points: int, n_queries: int, n_coordinates: int, width: int) -> int:
+    """The number of points in a bundle; 1 where bundles do not pay."""
+    cost_of_member = 1 + n_coordinates / _COORDINATES_PER_PICK
+    balance = np.sqrt(n_points / (width * cost_of_member))
+    if balance < _SMALLEST_BUNDLE or n_queries < _FEWEST_BUNDLED_QUERIES:
+        return 1
+    return min(2 ** round(np.log2(balance)), _LARGEST_BUNDLE)
+
+# %% ../../nbs/library/search/40_engines.ipynb #0c449125
+_PADDING_SCORE = 1e37  # above any true score, and just inside float32
+_HELD_SCORES = 2**21  # at a time: 8 MB
+_MOST_PROBES = 512  # at a time; a matrix product gains no speed from more
 
 
 class Product(_Float32):
     """Squared Euclidean distances to all embedded points, from float32 matrix products."""
 
     def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
-        super().__init__(embedding, points, (len(points) + -len(points) % 64, embedding.width + 1))
+        padding = -len(points) % _LARGEST_BUNDLE  # rows that fill the last bundle
+        super().__init__(embedding, points, (len(points) + padding, embedding.width + 1))
         self.rows[:, -1] = np.einsum("ij,ij->i", self.rows, self.rows)
         self.longest = np.sqrt(float(self.rows[:, -1].max()))
-        self.rows[len(points) :, -1] = 1e37  # padding, which fills the last bundle and is never near
+        self.rows[len(points) :, -1] = _PADDING_SCORE
 
-    def _bundle_minima(self, probes: np.ndarray, size: int) -> np.ndarray:
-        m = len(probes)
-        tile = 64 * (2**11 // m + 1)  # a tile of scores stays in the processor's cache
-        minima = np.empty((len(self.rows) // size, m), dtype=np.float32)
-        for i in range(0, len(self.rows), tile):
-            scores = self.rows[i : i + tile] @ probes.T
-            np.fmin.reduce(scores.reshape(-1, size, m), axis=1, out=minima[i // size : (i + tile) // size])
-        return minima.T
-
-    def _nearest(self, probes: np.ndarray, width: int, size: int) -> Proposal:
-        if size == 1:
-            return _smallest(probes @ self.rows.T, width)
-        bundles, last_bundle = _smallest(self._bundle_minima(probes, size), width)
-        bundled = self.rows.reshape(-1, size, self.rows.shape[1])
-        scores = np.empty((len(probes), width * size, 1), dtype=np.float32)
-        step = 2**17 // (width * bundled[0].size) + 1
-        for i in range(0, len(probes), step):
-            members = bundled.take(bundles[i : i + step], axis=0).reshape(-1, width * size, probes.shape[1])
-            np.matmul(members, probes[i : i + step, :, None], out=scores[i : i + step])
-        best, last = _smallest(scores[:, :, 0], width)
-        found = np.take_along_axis(bundles, best // size, axis=1) * size + best % size
-        return found, np.minimum(last, last_bundle)
-
-    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
-        """Propose `width` points for each embedded query."""
-        Q = self._shrunk(Q)
+    def _lowest_scores(self, Q: np.ndarray, width: int) -> Proposal:
         probes = np.ones((len(Q), Q.shape[1] + 1), dtype=np.float32)
-        probes[:, :-1] = -2 * Q
-        # Larger bundles leave fewer to choose among, but more points to score again.
-        balance = np.sqrt(len(self.rows) / (width * (1 + Q.shape[1] / 10)))
-        size = 1 if balance < 8 or len(Q) < 4 else min(2 ** round(np.log2(balance)), 64)
-        step = int(np.clip(2**21 * size // len(self.rows), 1, 512))
-        found, last = _in_steps(lambda part: self._nearest(part, width, size), probes, step)
+        np.multiply(Q, -2, out=probes[:, :-1])
+        size = _bundle_size(len(self.rows), *Q.shape, width)
+
+        def lowest(part: np.ndarray) -> Proposal:
+            if size == 1:
+                return _smallest(part @ self.rows.T, width)
+            return _smallest_by_bundles(self.rows, part, width, size)
+
+        step = min(_HELD_SCORES * size // len(self.rows) + 1, _MOST_PROBES)
+        return _in_steps(lowest, probes, step)
+
+    def with_error(self, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The proposal, and how far each floor had to be lowered."""
+        Q = self._shrunk(Q)
+        found, last = self._lowest_scores(Q, width)
         squares = np.einsum("ij,ij->i", Q, Q)
         reach = np.maximum(last + squares, 0)
         lengths = np.sqrt(squares)
         longest = np.minimum(lengths + np.sqrt(reach), self.longest)
-        error = self.error * (lengths + longest) ** 2 + 1e-35  # the latter for underflow
-        return found, np.maximum(reach - error, 0) * self.unit**2
+        error = self.precision * (lengths + longest) ** 2 + _UNDERFLOW
+        return found, np.maximum(reach - error, 0) * self.unit**2, error * self.unit**2
 
-# %% ../../nbs/library/search/40_engines.ipynb #98b5db79
+    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
+        """Propose `width` points for each embedded query."""
+        found, floor, _ = self.with_error(Q, width)
+        return found, floor
+
+# %% ../../nbs/library/search/40_engines.ipynb #d50b2c06
+_POINTS_PER_NEIGHBOR = 50  # that a product scores while a tree finds one neighbor, for each coordinate
+_COUNTED_COORDINATES = 4  # that rule was measured up to here
+_FEWEST_PROBES = 32  # for fewer, the product's fixed costs outweigh its speed
+_GAP_SHARE = 1 / 16  # of the gap between consecutive neighbors, that rounding may take
+
+
+class TreeOrProduct:
+    """A tree for Euclidean distance, which leaves wide requests to a product. Each is built on first use."""
+
+    def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
+        self.embedding = embedding
+        self.points = points
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.embedding, self.points)
+
+    @cached_property
+    def product(self) -> Product:
+        return Product(self.embedding, self.points)
+
+    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
+        """Propose `width` points for each embedded query."""
+        break_even = _POINTS_PER_NEIGHBOR * width * min(self.embedding.width, _COUNTED_COORDINATES)
+        if len(self.points) > break_even or len(Q) < _FEWEST_PROBES:
+            return self.tree(Q, width)
+        found, floor, error = self.product.with_error(Q, width)
+        blurred = error > _GAP_SHARE * floor / width
+        if blurred.any():
+            found[blurred], floor[blurred] = self.tree(Q[blurred], width)
+        return found, floor
+
+# %% ../../nbs/library/search/40_engines.ipynb #6ef1ba6f
+_TILE_PER_NEIGHBOR = 64  # points in a tile; with fewer, merging the tiles' results takes over
+_TILE_WORK = 2**22  # differences in a tile; with fewer, the cost of the call takes over
+
+
 def _faiss_manhattan(points: np.ndarray, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     import faiss
 
+    tile_size = max(_TILE // points.shape[1], _TILE_PER_NEIGHBOR * width, _TILE_WORK // Q.size)
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
         best = faiss.ResultHeap(len(Q), width)
-        tile = max(2**17 // points.shape[1], 64 * width, 2**22 // Q.size)  # stays in the processor's cache
-        for i in range(0, len(points), tile):
-            distances, found = faiss.knn(Q, points[i : i + tile], width, faiss.METRIC_L1)
-            best.add_result(distances, found + i)
+        for tile in pieces(len(points), tile_size):
+            distances, found = faiss.knn(Q, points[tile], width, faiss.METRIC_L1)
+            best.add_result(distances, found + tile.start)
         best.finalize()
     finally:
         faiss.omp_set_num_threads(threads)
@@ -163,7 +269,7 @@ def _sklearn_manhattan(points: np.ndarray, Q: np.ndarray, width: int) -> tuple[n
 
     return NearestNeighbors(algorithm="brute", metric="manhattan").fit(points).kneighbors(Q, width)
 
-
+# %% ../../nbs/library/search/40_engines.ipynb #11377e87
 class Flat(_Float32):
     """Manhattan distances to all embedded points, in float32."""
 
@@ -176,35 +282,56 @@ class Flat(_Float32):
         search = _sklearn_manhattan if sys.platform == "darwin" else _faiss_manhattan
         distances, found = search(self.rows, Q.astype(np.float32, order="C"), width)
         reach = distances[:, -1].astype(float)
-        error = self.error * (2 * np.abs(Q).sum(axis=1) + reach) + 1e-35
+        error = self.precision * (2 * np.abs(Q).sum(axis=1) + reach) + _UNDERFLOW
         return found, np.maximum(reach - error, 0) * self.unit
 
-# %% ../../nbs/library/search/40_engines.ipynb #01192a27
+# %% ../../nbs/library/search/40_engines.ipynb #3848ca78
+_PROBED_ROWS = 48  # enough for an estimate within about a tenth
+_NEAR = 8  # neighbors of each: so few that the density hardly changes among them
+
+
 def filled_dimensions(sample: np.ndarray) -> float:
     """An estimate of the number of dimensions that the rows of `sample`, shape (n, d), fill."""
-    nearest = np.partition(cdist(sample[:: len(sample) // 48 + 1], sample), 8, axis=1)[:, :9]
-    inner, radius = nearest[:, :8], nearest[:, 8:]
-    apart = inner > 0
-    logs = np.log(np.broadcast_to(radius, inner.shape)[apart] / inner[apart])
-    return min(sample.shape[1], len(logs) / max(logs.sum(), 1e-9))
+    probed = sample[:: len(sample) // _PROBED_ROWS + 1]
+    nearest = np.partition(cdist(probed, sample), _NEAR, axis=1)
+    inner, radius = nearest[:, :_NEAR], nearest[:, _NEAR]
+    rows, columns = np.nonzero(inner)  # not the row itself, nor its duplicates
+    logs = np.log(radius[rows] / inner[rows, columns])
+    if logs.sum() == 0:  # the neighbors all tie, and so reveal nothing
+        return sample.shape[1] if len(logs) else 0
+    return min(sample.shape[1], len(logs) / logs.sum())
+
+# %% ../../nbs/library/search/40_engines.ipynb #0d191da6
+_PER_DOUBLING = 0.62  # dimensions that a tree can afford for each doubling of the points
+_HANDICAP = {1: 2.3, 2: 3.3}  # by power: the product is a stronger rival than the Manhattan loop
+_ALWAYS_AFFORDABLE = {1: 5.0, 2: 3.5}  # by power
+_SAMPLE = 2048  # points to estimate from; the estimate is worth its time from twice as many
+_MOST_TREE_COLUMNS = 48  # with more, a tree loses even if they fill few dimensions
+_UNDERESTIMATE = 1.1  # a sample seems to fill fewer dimensions than the whole
+_SPARE_COLUMNS = 1.15  # dimensions that each doubling of the columns costs
 
 
-def choose_engine(embedding: Embedding, points: np.ndarray) -> type[Tree] | type[Product] | type[Flat]:
+def _suits_a_tree(embedding: Embedding, points: np.ndarray) -> bool:
+    power = embedding.power
+    affordable = max(_ALWAYS_AFFORDABLE[power], _PER_DOUBLING * np.log2(len(points)) - _HANDICAP[power])
+    affordable -= sum(np.log2(part.slots) for part in embedding.indicators) / 2  # four slots cost a dimension
+    columns = len(embedding.metric.quantities)
+    if columns <= affordable:
+        return True
+    if affordable <= 0 or columns > _MOST_TREE_COLUMNS or len(points) <= 2 * _SAMPLE:
+        return False
+    sample = embedding.quantities(points[:: len(points) // _SAMPLE])
+    filled = _UNDERESTIMATE * max(filled_dimensions(sample), 1)
+    return filled + _SPARE_COLUMNS * np.log2(columns / filled) <= affordable
+
+
+def choose_engine(embedding: Embedding, points: np.ndarray) -> type[Tree | TreeOrProduct | Product | Flat]:
     """The kind of engine that is likely to be quickest on these points, shape (P, d)."""
-    # The dimension at which tree and flat search break even, as measured on normally distributed points.
-    growth = 0.62 * np.log2(len(points))
-    affordable = max(3.5, growth - 3.3) if embedding.power == 2 else max(5.0, growth - 2.3)
-    affordable -= sum(np.log2(part.slots) for part in embedding.indicators) / 2
-    dimensions = float(len(embedding.metric.quantities))
-    if 0 < affordable < dimensions <= 48 and len(points) > 4096:
-        sample = embedding.quantities(points[:: len(points) // 2048])
-        filled = 1.1 * max(filled_dimensions(sample), 1)  # a small sample underestimates
-        dimensions = filled + 1.15 * np.log2(dimensions / filled)
-    if dimensions <= affordable:
-        return Tree
+    if _suits_a_tree(embedding, points):
+        return TreeOrProduct if embedding.power == 2 else Tree
     return Product if embedding.power == 2 else Flat
 
-
+# %% ../../nbs/library/search/40_engines.ipynb #fce36fa1
 class Engine:
     """Proposes neighbors among the points, shape (P, d), with the engine that suits them."""
 

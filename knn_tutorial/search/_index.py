@@ -5,75 +5,73 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/search/60_search.ipynb #e1f85b52
+# %% ../../nbs/library/search/60_search.ipynb #b6ff63d8
 from collections.abc import Callable, Iterator
 from copy import copy as shallow_copy
 from functools import partial
-from threading import Lock
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from knn_tutorial._limits import check_limit
 from knn_tutorial._tables.reading import Reader
-from knn_tutorial.distances import PARALLEL, Metric, fit_metric
+from knn_tutorial.distances import Metric, fit_metric
 from knn_tutorial.search._embedding import rounding
-from knn_tutorial.search._engines import Engine, scan
-from knn_tutorial.search._threads import in_threads, thread_count
-from knn_tutorial.search._ties import Duplicates, Neighborhoods, merge_ties, scramble, slack
+from knn_tutorial.search._store import Store
+from knn_tutorial.search._threads import Result
+from knn_tutorial.search._ties import Duplicates, Neighborhoods, scramble
+from knn_tutorial.search._widening import Search, apply_rule
 
-# %% ../../nbs/library/search/60_search.ipynb #6382d01a
-Result = TypeVar("Result")
-_BLOCK = 2**17  # pairs of query and point that one thread holds at a time
-_SMALL = 2**16  # pairs of query and point that are quicker to measure than to set up an engine for
-_FEW = 8  # queries that can be scanned in less time than it takes to build an engine
-_NEVER = 1e300  # the distance of a row from itself when it is left out
+# %% ../../nbs/library/search/60_search.ipynb #ddb6c560
+def _first_rows(duplicates: Duplicates, near: Neighborhoods) -> tuple[np.ndarray, np.ndarray]:
+    """The distances and the positions of the rows in the k seats. Both have shape (m, k)."""
+    distances = near.at_seats(near.distances)
+    if near.untied and not duplicates.exist:
+        return distances, near.points
+    inside = (near.distances <= distances[:, -1:]) & (near.sizes > 0)
+    points = near.points[inside]
+    lengths = np.minimum(duplicates.sizes(points), near.k + 1)
 
-# Until a large array has been freed once, glibc hands freed memory straight back to the system, and every
-# block pays to map its pages again. This one is never written to, so it costs nothing.
-np.empty(16 * _BLOCK)
+    # Three flat lists, with an entry for each row: its position, its query's line in the block, and its tie.
+    rows = duplicates.rows_of(points, lengths)
+    lines = np.repeat(np.nonzero(inside)[0], lengths)
+    ties = np.repeat(near.ties[inside], lengths)
+    if near.left_out:
+        others = rows != near.queries[lines]
+        rows, lines, ties = rows[others], lines[others], ties[others]
+
+    points_in_tie = np.bincount(near.ties[inside])
+    unsorted = np.flatnonzero(points_in_tie[ties] > 1)  # the rows of a single point are in order already
+    rank = scramble(rows[unsorted]) if duplicates.mixed else rows[unsorted]
+    rows[unsorted] = rows[unsorted[np.lexsort((rank, ties[unsorted]))]]
+    starts = np.searchsorted(lines, np.arange(len(distances)))
+    return distances, rows[starts[:, None] + np.arange(near.k)]
+
+# %% ../../nbs/library/search/60_search.ipynb #2269d2e0
+def _nearest_rows(search: Search, among: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The result of `NeighborIndex.query`."""
+    asked = np.arange(len(search.Q)) if among is None else np.unique(among)
+    distances = np.empty((len(asked), search.k))
+    rows = np.empty((len(asked), search.k), dtype=np.intp)
+    for queries, block in apply_rule(search, partial(_first_rows, search.store.duplicates), asked):
+        lines = queries if among is None else np.searchsorted(asked, queries)
+        distances[lines], rows[lines] = block
+    if among is None:
+        return distances, rows
+    order = np.searchsorted(asked, among)
+    return distances[order], rows[order]
+
+# %% ../../nbs/library/search/60_search.ipynb #4a7f28a3
+_MOST_ROUNDING = 1e135  # that of a stretched row of about 1e150, the most that can safely be squared
 
 
-class _Segment:
-    """Stored rows from position `start` on, searched through their distinct points."""
+def _within_reach(metric: Metric, rows: np.ndarray) -> np.ndarray:
+    """The rows, or a `ValueError` if the metric would stretch one of them too far."""
+    if metric.stretch is not None and (remote := rounding(metric, rows) > _MOST_ROUNDING).any():
+        raise ValueError(f"Row {remote.argmax()} is so far from the stored rows that its distances overflow.")
+    return rows
 
-    def __init__(
-        self, metric: Metric, rows: np.ndarray, start: int, leaders: np.ndarray | None = None
-    ) -> None:
-        self.metric, self.rows, self.start, self.leaders = metric, rows, start, leaders
-        self.points = metric.placed(rows if leaders is None else rows.take(leaders, axis=0))
-        self.engine: Engine | None = None
-        self._asked, self._building = 0, Lock()
-
-    def __reduce__(self) -> tuple[type, tuple]:
-        return _Segment, (self.metric, self.rows, self.start, self.leaders)
-
-    def _propose(self, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-        n = len(self.points)
-        if width >= n:
-            return np.tile(np.arange(n), (len(Q), 1)), np.full(len(Q), np.inf)
-        blind = not len(self.metric.codes) and self.metric.stretched(Q[:1]).size == 0  # no direction counts
-        self._asked += len(Q)
-        small = self._asked <= _FEW or (len(Q) + 16) * self.points.size < 8 * _SMALL
-        greedy = width > n / (8 if Q.shape[1] < 32 else 3)  # the wider the rows, the dearer a scan
-        if blind or small or greedy:
-            return scan(self.metric, self.points, Q, width)
-        with self._building:
-            self.engine = self.engine or Engine(self.metric, self.points)
-        return self.engine(Q, width)
-
-    def search(self, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Up to `width` points for each query, their true distances, and a floor under the rest."""
-        found, floor = self._propose(Q, width)
-        distances = np.empty(found.shape)
-        step = 2**16 // (found.shape[1] * Q.shape[1]) + 1
-        for i in range(0, len(Q), step):
-            gaps = self.points.take(found[i : i + step], axis=0)
-            gaps -= Q[i : i + step, None]
-            distances[i : i + step] = self.metric.length(gaps.reshape(-1, Q.shape[1])).reshape(len(gaps), -1)
-        return (found if self.leaders is None else self.leaders[found]) + self.start, distances, floor
-
-# %% ../../nbs/library/search/60_search.ipynb #2ca46a0e
+# %% ../../nbs/library/search/60_search.ipynb #16242991
 class NeighborIndex:
     """Exact nearest neighbors among the rows of a table.
 
@@ -111,66 +109,36 @@ class NeighborIndex:
         self._read = Reader(X, mismatch)
         rows = self._read(X, stored=True)
         self.metric = metric if isinstance(metric, Metric) else fit_metric(metric, rows, self._read.mismatch)
-        self._store(rows.copy() if copy else rows)
-
-    def _store(self, rows: np.ndarray, groups: np.ndarray | None = None) -> None:
-        self._groups = groups
-        keys = rows if groups is None else np.column_stack([rows, groups])  # a point belongs to one group
-        duplicates = Duplicates(keys, mixed=self.ties == "mixed")
-        leaders = np.flatnonzero(duplicates.sizes(np.arange(len(rows)))) if len(duplicates.leaders) else None
-        self.duplicates, self._segments = duplicates, [_Segment(self.metric, rows, 0, leaders)]
-
-    def _within_reach(self, rows: np.ndarray) -> np.ndarray:
-        if self.metric.stretch is not None and (remote := rounding(self.metric, rows) > 1e135).any():
-            raise ValueError(
-                f"Row {remote.argmax()} is so far from the stored rows that its distances overflow."
-            )
-        return rows
+        self.store = Store.of(self.metric, rows.copy() if copy else rows, mixed=ties == "mixed")
+        self.mismatch = self._read.mismatch
 
     def __len__(self) -> int:
-        return self._segments[-1].start + len(self._segments[-1].rows)
-
-    @property
-    def mismatch(self) -> np.ndarray:
-        """0 for each column of quantities, and positive for each column of codes. Shape (d,)."""
-        return self._read.mismatch
+        return len(self.store)
 
     @property
     def rows(self) -> np.ndarray:
         """The stored rows as numbers, shape (N, d)."""
-        parts = [segment.rows for segment in self._segments]
-        return parts[0] if len(parts) == 1 else np.vstack(parts)
-
-    def apart(self, groups: np.ndarray | None) -> Self:
-        """An index in which a stored row, searched among the others, finds no row of its own group.
-
-        `groups` has shape (N,) and holds whole numbers, with -1 for a row that is on its own.
-        """
-        if groups is None:
-            return self
-        twin = shallow_copy(self)
-        twin._store(self.rows, groups)
-        return twin
+        return self.store.rows
 
     @property
     def others(self) -> int:
         """The most neighbors that every stored row can have, when it is searched among the others."""
-        return len(self) - (
-            1 if self._groups is None else int(np.bincount(self._groups + 1)[1:].max(initial=1))
-        )
+        return len(self) - int(self.store.group_sizes.max(initial=1))
 
     def add(self, X: Any) -> Self:
         """Store more rows, shape (n, d), after the others. The metric keeps its ranges and covariance."""
-        if self._groups is not None:
-            raise ValueError("Add the rows first, and then call apart.")
-        read, (first, *later) = self._read.extended(X), self._segments
-        added = np.vstack([*(segment.rows for segment in later), self._within_reach(read(X, stored=True))])
-        if len(added) > 64 + 4 * np.sqrt(len(first.rows)):
-            self._store(np.vstack([first.rows, added]))
-        elif len(added):
-            self._segments = [first, _Segment(self.metric, added, len(first.rows))]
+        read = self._read.extended(X)
+        self.store = self.store.extended(_within_reach(self.metric, read(X, stored=True)))
         self._read = read
         return self
+
+    def apart(self, groups: np.ndarray | None) -> Self:
+        """An index in which no stored row finds a row of its own group. In `groups` (N,), -1 means none."""
+        if groups is None:
+            return self
+        twin = shallow_copy(self)
+        twin.store = Store.of(self.metric, self.rows, self.ties == "mixed", groups)
+        return twin
 
     def query(
         self, Q: Any = None, k: int = 1, among: np.ndarray | None = None
@@ -192,17 +160,7 @@ class NeighborIndex:
         rows : array of shape (n, k)
             Positions among the stored rows.
         """
-        search = self._search(Q, k)
-        asked, order = (
-            (np.arange(len(search.Q)), slice(None))
-            if among is None
-            else np.unique(among, return_inverse=True)
-        )
-        distances, rows = np.empty((len(asked), k)), np.empty((len(asked), k), dtype=np.intp)
-        for queries, block in search.map(partial(_first_rows, self.duplicates), asked):
-            lines = queries if among is None else np.searchsorted(asked, queries)
-            distances[lines], rows[lines] = block
-        return distances[order], rows[order]
+        return _nearest_rows(self._search(Q, k), among)
 
     def map(
         self,
@@ -212,147 +170,16 @@ class NeighborIndex:
         among: np.ndarray | None = None,
         cost: int = 1,
     ) -> Iterator[tuple[np.ndarray, Result]]:
-        """Apply a rule to the neighborhoods of all queries, whole ties included, a block at a time.
+        """Yield, in no fixed order, the positions of each block of queries and what `rule` makes of it.
 
-        Parameters
-        ----------
-        rule : callable
-            Takes `Neighborhoods`. It may be called from several threads at once.
-        Q, k
-            As for `query`.
-        among : array of positions, optional
-            Search only for these queries.
-        cost : int
-            How many numbers the rule holds for each neighbor. Blocks shrink to make room.
-
-        Returns
-        -------
-        iterator of (queries, result)
-            The positions of a block's queries and what the rule made of them, in no fixed order.
+        `cost` is how many numbers the rule holds for each neighbor. Blocks shrink to make room.
         """
-        return self._search(Q, k).map(rule, among, cost)
+        search = self._search(Q, k)
+        return apply_rule(search, rule, np.arange(len(search.Q)) if among is None else among, cost)
 
-    def _search(self, Q: Any, k: int) -> "_Search":
-        left_out = Q is None
-        others = f", so each has {self.others} others" if left_out else ""
-        check_limit("k", k, self.others if left_out else len(self), f"There are {len(self)} rows{others}.")
-        queries = self.rows if left_out else self._within_reach(self._read(Q))
-        return _Search(
-            self._segments, self.duplicates, queries, int(k), left_out, self._groups if left_out else None
-        )
-
-# %% ../../nbs/library/search/60_search.ipynb #792d49b1
-class _Search:
-    """One search for the k nearest rows of each query, widened until it is certain."""
-
-    def __init__(
-        self,
-        segments: list[_Segment],
-        duplicates: Duplicates,
-        Q: np.ndarray,
-        k: int,
-        left_out: bool,
-        groups: np.ndarray | None,
-    ) -> None:
-        self.segments, self.duplicates, self.Q, self.k, self.left_out = segments, duplicates, Q, k, left_out
-        self.groups, self.metric = groups, segments[0].metric
-        self.n_points = sum(len(segment.points) for segment in segments)
-
-    def _candidates(self, queries: np.ndarray, Q: np.ndarray, width: int) -> tuple[np.ndarray, ...]:
-        """Points, distances and sizes from the nearest outward, each (m, w), and the floors, (m,)."""
-        found = [segment.search(Q, width) for segment in self.segments]
-        points, distances, floor = found[0]
-        for more_points, more_distances, other_floor in found[1:]:
-            points, distances = np.hstack([points, more_points]), np.hstack([distances, more_distances])
-            floor = np.minimum(floor, other_floor)
-        sizes = self.duplicates.sizes(points)
-        if self.left_out:  # by position: a duplicate at distance 0 is a neighbor like any other
-            sizes -= points == self.duplicates.point_of(queries)[:, None]
-            if self.groups is not None:
-                own = self.groups[queries, None]
-                sizes[(self.groups[points] == own) & (own >= 0)] = 0
-            distances[sizes == 0] = _NEVER
-        if (distances[:, 1:] < distances[:, :-1]).any():
-            order = np.argsort(distances, axis=1) + np.arange(0, points.size, points.shape[1])[:, None]
-            points, distances, sizes = points.take(order), distances.take(order), sizes.take(order)
-        return points, distances, sizes, floor
-
-    def _attempt(self, queries: np.ndarray, width: int) -> tuple[Neighborhoods, np.ndarray, np.ndarray]:
-        """The neighborhoods that `width` points settle, the points that each needs, and the other queries."""
-        Q, each = self.metric.placed(self.Q.take(queries, axis=0)), np.arange(len(queries))
-        points, measured, sizes, floor = self._candidates(queries, Q, width)
-        noise = rounding(self.metric, Q)
-        distances = self.metric.reported(merge_ties(measured, noise))
-        filled = np.cumsum(sizes, axis=1) >= self.k
-        needed = (distances <= distances[each, filled.argmax(axis=1), None]).sum(axis=1)
-        edge = measured[each, needed - 1]
-        certain = filled[:, -1] & (floor > edge + 2 * slack(edge, noise) + PARALLEL * self.metric.angular)
-        kept = (slice(None) if certain.all() else certain, slice(needed[certain].max(initial=0)))
-        near = Neighborhoods(
-            self.k, queries[kept[0]], points[kept], distances[kept], sizes[kept], self.left_out
-        )
-        return near, needed[certain], queries[~certain]
-
-    def _blocks(
-        self, queries: np.ndarray, width: int, room: int
-    ) -> Iterator[tuple[Neighborhoods, np.ndarray]]:
-        while len(queries):
-            step = room // max(min(width, self.n_points), self.k) + 1
-            uncertain = []
-            for i in range(0, len(queries), step):
-                near, needed, rest = self._attempt(queries[i : i + step], width)
-                uncertain.append(rest)
-                if len(needed):
-                    yield near, needed
-            queries = np.concatenate(uncertain)
-            width = 4 * width if 32 * width < self.n_points else max(self.n_points // 8 + 1, 8 * width)
-
-    def map(
-        self, rule: Callable[[Neighborhoods], Result], among: np.ndarray | None = None, cost: int = 1
-    ) -> Iterator[tuple[np.ndarray, Result]]:
-        queries = np.arange(len(self.Q)) if among is None else among
-        # One point to lift the floor, the row itself, and more for wide rows, whose floors round more.
-        spare = 1 + self.left_out + self.Q.shape[1] // 1024
-        if self.groups is not None:  # the rest of a typical group may come first
-            spare += min(int(np.median(np.bincount(self.groups + 1)[1:])), 4 * self.k)
-        width, room = self.k + spare, 8 * _BLOCK // max(cost, 8)
-
-        def work(part: np.ndarray) -> list[tuple[np.ndarray, Result, np.ndarray]]:
-            return [(near.queries, rule(near), needed) for near, needed in self._blocks(part, width, room)]
-
-        if len(queries) * self.n_points <= _SMALL and len(queries) * self.k <= room:
-            yield from (block[:2] for block in _in_parts(work, queries, room))
-            return
-        if len(queries) > 256:
-            trial, queries = _in_parts(work, queries[:32], 32), queries[32:]
-            yield from (block[:2] for block in trial)
-            width = int(np.sort(np.concatenate([block[2] for block in trial]))[-3]) + spare
-        threads = thread_count()
-        step = room // max(min(width, self.n_points), self.k) + 1
-        if len(queries) * self.n_points > 8 * _SMALL:
-            step = min(step, -(-len(queries) // threads))
-        for i in range(0, len(queries), 4 * threads * step):
-            yield from (block[:2] for block in _in_parts(work, queries[i : i + 4 * threads * step], step))
-
-
-def _in_parts(work: Callable[[np.ndarray], list[Result]], queries: np.ndarray, step: int) -> list[Result]:
-    parts = [queries[i : i + step] for i in range(0, len(queries), step)]
-    return [block for blocks in in_threads(work, parts) for block in blocks]
-
-# %% ../../nbs/library/search/60_search.ipynb #7bea0468
-def _first_rows(duplicates: Duplicates, near: Neighborhoods) -> tuple[np.ndarray, np.ndarray]:
-    k, distances = near.k, near.at_seats(near.distances)
-    if near.untied and not len(duplicates.leaders):
-        return distances, near.points
-    inside = (near.distances <= distances[:, -1:]) & (near.sizes > 0)
-    query, points = np.nonzero(inside)[0], near.points[inside]
-    lengths = np.minimum(duplicates.sizes(points), k + 1)
-    rows = duplicates.rows_of(points, lengths)
-    query, ties = np.repeat(query, lengths), np.repeat(near.ties[inside], lengths)
-    if near.left_out:
-        others = rows != near.queries[query]
-        rows, query, ties = rows[others], query[others], ties[others]
-    shared = np.flatnonzero(np.bincount(near.ties[inside])[ties] > 1)  # a single point is in order already
-    rank = scramble(rows[shared]) if duplicates.mixed else rows[shared]
-    rows[shared] = rows[shared[np.lexsort((rank, ties[shared]))]]
-    return distances, rows[np.searchsorted(query, np.arange(len(distances)))[:, None] + np.arange(k)]
+    def _search(self, Q: Any, k: int) -> Search:
+        if Q is None:
+            check_limit("k", k, self.others, f"There are {len(self)} rows, so each has {self.others} others.")
+            return Search(self.store, self.rows, int(k), left_out=True)
+        check_limit("k", k, len(self), f"There are {len(self)} rows.")
+        return Search(self.store, _within_reach(self.metric, self._read(Q)), int(k))

@@ -5,38 +5,56 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/search/20_ties.ipynb #c151de8d
+# %% ../../nbs/library/search/20_ties.ipynb #72d5cf2f
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-# %% ../../nbs/library/search/20_ties.ipynb #309db9d9
+from knn_tutorial.search._threads import rows_in_cache
+
+# %% ../../nbs/library/search/20_ties.ipynb #4401174a
+_TIED = 1e-10  # of a distance; far more than summing in another order can change it
+_MOST_NOISE = 1e-6  # of a distance; so that one huge column cannot tie all the rows
+
+
 def slack(distances: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """The largest difference that still counts as a tie, for queries whose rounding error is `noise`."""
-    return 1e-10 * distances + np.minimum(noise, 1e-6 * distances)
+    return _TIED * distances + np.minimum(noise, _MOST_NOISE * distances)
 
 
 def merge_ties(distances: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Give all the members of a tie its smallest distance. Each row of `distances`, shape (m, w), is sorted."""
-    later = distances[:, 1:]
-    tied = later - distances[:, :-1] <= slack(later, noise[:, None])
+    earlier, later = distances[:, :-1], distances[:, 1:]
+    tied = later - earlier <= slack(later, noise[:, None])
     if not tied.any():
         return distances
     merged = distances.copy()
     merged[:, 1:][tied] = 0
-    return np.maximum.accumulate(merged, axis=1)
+    return np.maximum.accumulate(merged, axis=1)  # carries a tie's first distance over the zeros
 
-# %% ../../nbs/library/search/20_ties.ipynb #876e98df
+# %% ../../nbs/library/search/20_ties.ipynb #e3702e8e
 def scramble(positions: np.ndarray) -> np.ndarray:
-    """A fixed pseudo-random 64-bit number for each position (the SplitMix64 generator)."""
+    """A fixed pseudo-random 64-bit number for each position. The constants are those of SplitMix64."""
     z = (positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))
 
 
+def _row_hashes(rows: np.ndarray) -> np.ndarray:
+    """A 64-bit number for each row, shape (n, d), that is the same for equal rows."""
+    factors = scramble(np.arange(rows.shape[1])) | np.uint64(1)  # an odd factor loses no bits
+    bits = rows.astype(np.float64, copy=False).view(np.uint64)
+    hashes = np.empty(len(rows), dtype=np.uint64)
+    for part in rows_in_cache(*rows.shape):
+        # Round numbers differ only in their high bits, which a product never carries downward.
+        folded = bits[part] ^ (bits[part] >> np.uint64(32))
+        hashes[part] = folded @ factors
+    return hashes
+
+# %% ../../nbs/library/search/20_ties.ipynb #c4ca1135
 def _all_distinct(values: np.ndarray) -> bool:
     ordered = np.sort(values)
     return not (ordered[1:] == ordered[:-1]).any()
@@ -46,27 +64,25 @@ def find_leaders(rows: np.ndarray) -> np.ndarray | None:
     """For each row, shape (n, d), the position of the first equal row. None if all rows differ."""
     if _all_distinct(rows[:, 0]):
         return None
-    n, d = rows.shape
-    step = 2**16 // d + 1
-    parts = [slice(i, i + step) for i in range(0, n, step)]
-    factors = scramble(np.arange(d)) | np.uint64(1)
-    bits = rows.astype(np.float64, copy=False).view(np.uint64)
-    hashes = np.concatenate([(bits[part] ^ (bits[part] >> np.uint64(32))) @ factors for part in parts])
+    hashes = _row_hashes(rows)
     if _all_distinct(hashes):
         return None
-    groups = pd.factorize(hashes)[0]  # numbered in order of first appearance
-    leaders = np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))[groups]
-    for part in parts:
-        collided = np.flatnonzero(rows[part] != rows.take(leaders[part], axis=0)) // d + part.start
+    codes = pd.factorize(hashes)[0]  # in order of first appearance, so each leader sets a new record
+    records = np.maximum.accumulate(codes)
+    leaders = np.flatnonzero(np.diff(records, prepend=-1))[codes]
+    for part in rows_in_cache(*rows.shape):
+        unequal_cells = np.flatnonzero(rows[part] != rows.take(leaders[part], axis=0))
+        collided = part.start + unequal_cells // rows.shape[1]
         leaders[collided] = collided
     return leaders
 
-
-def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+# %% ../../nbs/library/search/20_ties.ipynb #fe0d45aa
+def joined_ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """`np.arange(start, start + length)` for each pair, joined end to end."""
-    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    places = np.cumsum(lengths) - lengths  # where each range begins in the result
+    return np.arange(lengths.sum()) + np.repeat(starts - places, lengths)
 
-# %% ../../nbs/library/search/20_ties.ipynb #7974ab80
+# %% ../../nbs/library/search/20_ties.ipynb #c865782d
 class Duplicates:
     """Which of the rows, shape (n, d), are equal. A position from n on stands for a row without duplicates.
 
@@ -75,9 +91,11 @@ class Duplicates:
 
     def __init__(self, rows: np.ndarray, mixed: bool = False) -> None:
         leaders = find_leaders(rows)
+        self.exist = leaders is not None
         self.leaders = np.arange(0) if leaders is None else leaders
         self.mixed = mixed
-        self._sizes = np.append(np.bincount(self.leaders, minlength=len(self.leaders)), 1)
+        sizes = np.bincount(self.leaders, minlength=len(self.leaders))
+        self._sizes = np.append(sizes, 1)  # the last entry answers for every later position
 
     def sizes(self, points: np.ndarray) -> np.ndarray:
         """The number of rows in each point; 0 for a row that is not a leader."""
@@ -85,8 +103,9 @@ class Duplicates:
 
     def point_of(self, rows: np.ndarray) -> np.ndarray:
         """The point that each row belongs to."""
-        points, grouped = rows.copy(), rows < len(self.leaders)
-        points[grouped] = self.leaders[rows[grouped]]
+        points = rows.copy()
+        known = rows < len(self.leaders)
+        points[known] = self.leaders[rows[known]]
         return points
 
     @cached_property
@@ -96,19 +115,23 @@ class Duplicates:
 
     @cached_property
     def _members(self) -> tuple[np.ndarray, np.ndarray]:
+        """The repeated rows, point by point, and where each point's rows start among them."""
         rows = self.repeated[np.argsort(scramble(self.repeated))] if self.mixed else self.repeated
-        sizes = np.where(self._sizes > 1, self._sizes, 0)
-        return rows[np.argsort(self.leaders[rows], kind="stable")], np.cumsum(sizes) - sizes
+        by_point = rows[np.argsort(self.leaders[rows], kind="stable")]
+        lengths = np.where(self._sizes > 1, self._sizes, 0)
+        return by_point, np.cumsum(lengths) - lengths
 
     def rows_of(self, points: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """The first `lengths[i]` rows of each `points[i]`, joined end to end."""
-        rows, shared = np.repeat(points, lengths), self.sizes(points) > 1
+        rows = np.repeat(points, lengths)  # right for each point that is a single row
+        shared = self.sizes(points) > 1
         if shared.any():
             members, starts = self._members
-            rows[np.repeat(shared, lengths)] = members[ranges(starts[points[shared]], lengths[shared])]
+            wanted = joined_ranges(starts[points[shared]], lengths[shared])
+            rows[np.repeat(shared, lengths)] = members[wanted]
         return rows
 
-# %% ../../nbs/library/search/20_ties.ipynb #e8eeabab
+# %% ../../nbs/library/search/20_ties.ipynb #608c8893
 @dataclass(frozen=True)
 class Neighborhoods:
     """The nearest points of m queries. Columns past a query's last tie are padding, and get no share."""
@@ -140,7 +163,9 @@ class Neighborhoods:
 
     @cached_property
     def _seated(self) -> np.ndarray:
-        taken = np.diff(np.minimum(np.cumsum(self.sizes, axis=1), self.k), axis=1, prepend=0)
+        """For each seat, shape (m, k), the place of its point in a flattened array of shape (m, w)."""
+        filled_so_far = np.minimum(np.cumsum(self.sizes, axis=1), self.k)
+        taken = np.diff(filled_so_far, axis=1, prepend=0)
         return np.repeat(np.arange(taken.size), taken.ravel()).reshape(-1, self.k)
 
     def at_seats(self, values: np.ndarray) -> np.ndarray:
@@ -151,5 +176,7 @@ class Neighborhoods:
         """From a weight for each seat, shape (m, k), the weight of one row of each point, shape (m, w)."""
         if self.untied:
             return seat_weights
-        won = np.bincount(self.at_seats(self.ties).ravel(), seat_weights.ravel(), len(self.tie_sizes))
-        return (won / self.tie_sizes)[self.ties] * (self.sizes > 0)
+        tie_of_seat = self.at_seats(self.ties)
+        won = np.bincount(tie_of_seat.ravel(), seat_weights.ravel(), len(self.tie_sizes))
+        per_row = won / self.tie_sizes
+        return per_row[self.ties] * (self.sizes > 0)
