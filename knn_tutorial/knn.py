@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['KNNClassifier', 'KNNRegressor']
 
-# %% ../nbs/library/classic/30_knn.ipynb #96b0ed6f
+# %% ../nbs/library/classic/30_knn.ipynb #8590712f
 from typing import Any
 
 import numpy as np
 
+from knn_tutorial._arguments import is_auto
+from knn_tutorial._classic.ballots import Ballots, Weights, check_weights
 from knn_tutorial._classic.choosing import choose_k, smoothed
-from knn_tutorial._classic.votes import Ballots, Weights, check_weights, vote, vote_held_out, voters
+from knn_tutorial._classic.votes import vote, vote_held_out, voters
 from knn_tutorial._limits import check_limit
 from knn_tutorial._model.groups import units
 from knn_tutorial._space.metric import ESTIMATOR_METRICS
@@ -19,8 +21,10 @@ from knn_tutorial.base import NeighborClassifierMixin, NeighborModel, NeighborRe
 from knn_tutorial.distances import check_metric
 from knn_tutorial.search import NeighborIndex
 
-# %% ../nbs/library/classic/30_knn.ipynb #1ac2fc37
+# %% ../nbs/library/classic/30_knn.ipynb #ee3d8e55
 class _KNNRule(NeighborModel):
+    """The vote of the k nearest rows, for classes and quantities alike."""
+
     _accepts_new_classes = True
 
     def __init__(
@@ -30,11 +34,14 @@ class _KNNRule(NeighborModel):
         weights: Weights = "uniform",
         scale: str | None = "auto",
     ) -> None:
-        self.n_neighbors, self.metric, self.weights, self.scale = n_neighbors, metric, weights, scale
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.weights = weights
+        self.scale = scale
 
     def _check_params(self) -> None:
-        if isinstance(k := self.n_neighbors, str) and k != "auto":
-            raise ValueError(f"n_neighbors must be 'auto' or a whole number, but it is {k!r}.")
+        if isinstance(self.n_neighbors, str) and not is_auto(self.n_neighbors):
+            raise ValueError(f"n_neighbors must be 'auto' or a whole number, but it is {self.n_neighbors!r}.")
         check_metric(self.metric, ESTIMATOR_METRICS)
         check_weights(self.weights)
 
@@ -46,40 +53,33 @@ class _KNNRule(NeighborModel):
 
     def _fit_rule(self) -> None:
         self._rows_changed()
-        n, automatic = (
-            len(self.rows_),
-            isinstance(self.n_neighbors, str),
-        )  # "auto" is the only text that passes
-        if automatic:
-            rows_per_group = n / (units(self.rows_.groups, n).max() + 1)
+        n = len(self.rows_)
+        if is_auto(self.n_neighbors):
+            n_groups = units(self.rows_.groups, n).max() + 1
             ballots = self._ballots(self.index_.apart(self.rows_.groups))
-            self.n_neighbors_, self.smoothing_ = choose_k(ballots, self.weights, rows_per_group)
+            self.n_neighbors_, self.smoothing_ = choose_k(ballots, self.weights, rows_per_group=n / n_groups)
         else:
-            check_limit(
-                "n_neighbors", self.n_neighbors, n, f"There are no more training rows (n_samples = {n})."
-            )
-            self.n_neighbors_, self.smoothing_ = int(self.n_neighbors), 0.0
+            advice = f"There are no more training rows (n_samples = {n})."
+            check_limit("n_neighbors", self.n_neighbors, n, advice)
+            self.n_neighbors_ = int(self.n_neighbors)
+            self.smoothing_ = 0.0
 
     def _predict_rule(self, numbers: np.ndarray) -> np.ndarray:
-        return self._smoothed(
-            vote(self.ballots_, self._coordinates(numbers), self.n_neighbors_, self.weights)
-        )
+        votes = vote(self.ballots_, self._coordinates(numbers), self.n_neighbors_, self.weights)
+        return self._smoothed(votes)
 
     def _smoothed(self, labels: np.ndarray) -> np.ndarray:
-        return (
-            smoothed(labels, self.n_neighbors_, self.smoothing_, len(self.classes_))
-            if self.smoothing_
-            else labels
-        )
+        if not self.smoothing_:
+            return labels
+        return smoothed(labels, self.n_neighbors_, self.smoothing_, len(self.classes_))
 
     def _influence_rule(self, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
         return voters(self.ballots_, self._coordinates(numbers), self.n_neighbors_, self.weights)
 
     def _held_out_rule(self, positions: np.ndarray) -> np.ndarray:
         index = self._index_apart()
-        return vote_held_out(
-            self._ballots(index), positions, min(self.n_neighbors_, index.others), self.weights
-        )
+        k = min(self.n_neighbors_, index.others)
+        return vote_held_out(self._ballots(index), positions, k, self.weights)
 
     def _rule_state(self) -> dict[str, Any]:
         return {"smoothing": self.smoothing_}

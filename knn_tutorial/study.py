@@ -5,83 +5,88 @@
 # %% auto #0
 __all__ = ['sweep_k']
 
-# %% ../nbs/library/classic/60_study.ipynb #4b160275
+# %% ../nbs/library/classic/60_study.ipynb #44c3156a
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from knn_tutorial._classic.folds import Fold, folds
-from knn_tutorial._classic.votes import Weights, predict_every_k, read_ks
+from knn_tutorial._arguments import one_or_many
+from knn_tutorial._classic.ballots import Ballots, Weights, check_weights
+from knn_tutorial._classic.every_k import EveryK, read_ks
+from knn_tutorial._classic.folds import EncodedFold, encoded_folds
+from knn_tutorial._formulas.scores import sse
 from knn_tutorial._model.indexing import index_of
 from knn_tutorial._tables.frames import as_frame, as_series, as_table
 from knn_tutorial._tables.pairing import check_paired, read_groups, warn_of_target_among_features
 from knn_tutorial._tables.targets import TargetEncoder
 from knn_tutorial.distances import check_metric
-from knn_tutorial.metrics import error_rate, r2_from_sse, sse
+from knn_tutorial.metrics import r2_from_sse
+from knn_tutorial.search import Neighborhoods
 
-# %% ../nbs/library/classic/60_study.ipynb #68c221cf
+# %% ../nbs/library/classic/60_study.ipynb #0fa7250b
 def _fold_errors(
-    fold: Fold, metric: str, ks: np.ndarray, weights: list[Weights], n_classes: int | None
+    fold: EncodedFold, metric: str, ks: np.ndarray, weights: list[Weights], n_classes: int | None
 ) -> np.ndarray:
     """The SSE, or the number of wrong classes, for each weighting and each k: (len(weights), len(ks))."""
     index = index_of(fold.rows, fold.encoder, metric).apart(fold.groups)
-    total = np.zeros((len(weights), len(ks)))
-    for block, predictions in predict_every_k(index, fold.targets, ks, fold.queries, weights, n_classes):
-        y = fold.truth[block]
-        for errors, y_hat in zip(total, predictions, strict=True):  # y_hat has one column for each k
-            errors += sse(y, y_hat.T) if n_classes is None else np.rint(len(y) * error_rate(y, y_hat.T))
-    return total
+    predict = EveryK(Ballots(index, fold.targets, n_classes), ks, weights)
 
-# %% ../nbs/library/classic/60_study.ipynb #9ce88916
-def _listed(name: str, value: Any) -> list:
-    """One setting or several, as a list without repeats."""
-    values = list(value) if isinstance(value, list | tuple | pd.Index) else [value]
-    if not values:
-        raise ValueError(f"{name} is an empty list. Give at least one.")
-    return [v for i, v in enumerate(values) if v not in values[:i]]
+    def block_errors(near: Neighborhoods) -> np.ndarray:
+        y = fold.truth[near.queries]
+        y_hat = predict(near)
+        return sse(y, y_hat) if n_classes is None else (y != y_hat).sum(axis=-1)
 
+    blocks = index.map(block_errors, fold.queries, int(ks.max()), cost=predict.cost)
+    return np.sum([errors for _, errors in blocks], axis=0)
 
-def _names(weights: list[Weights]) -> list[str]:
+# %% ../nbs/library/classic/60_study.ipynb #779a5a6f
+def _fold_scores(errors: list[np.ndarray], truths: list[np.ndarray], classes: bool) -> dict[str, np.ndarray]:
+    """Each fold's summed errors as scores, with the folds along the last axis."""
+    if not errors:
+        raise ValueError("cv gave no splits.")
+    if all(len(truth) == 1 for truth in truths):
+        errors = [np.sum(errors, axis=0)]
+        truths = [np.concatenate(truths)]
+    mean = np.stack(errors, axis=-1) / [len(truth) for truth in truths]
+    if classes:
+        return {"error_rate": mean}
+    r2 = [r2_from_sse(truth, error) for truth, error in zip(truths, errors, strict=True)]
+    return {"rmse": np.sqrt(mean), "r2": np.stack(r2, axis=-1)}
+
+# %% ../nbs/library/classic/60_study.ipynb #28fbe6ee
+def _weight_labels(weights: list[Weights]) -> list[str]:
     """A label for each weighting. Functions of the same name, such as lambdas, are numbered."""
     names = [w if isinstance(w, str) else getattr(w, "__name__", type(w).__name__) for w in weights]
     return [name if names.count(name) == 1 else f"{name} {i}" for i, name in enumerate(names)]
 
 
-def _checked_ks(ks: Iterable[int], n_rows: int) -> np.ndarray:
-    """The distinct values of k, in increasing order."""
-    if isinstance(ks, range) and ks and max(ks[0], ks[-1]) > 100 * n_rows:  # too long to write out
-        raise ValueError(f"ks reaches {max(ks[0], ks[-1])}, but the table has only {n_rows} rows.")
-    return np.unique(read_ks(ks))
-
-# %% ../nbs/library/classic/60_study.ipynb #d03d3a50
-def _scores(errors: list[np.ndarray], truths: list[np.ndarray], classes: bool) -> dict[str, np.ndarray]:
-    """Each fold's summed errors as scores, with the folds along the last axis."""
-    if not errors:
-        raise ValueError("cv gave no splits.")
-    if all(len(truth) == 1 for truth in truths):  # a single row has no R², so such folds are pooled
-        errors, truths = [np.sum(errors, axis=0)], [np.concatenate(truths)]
-    mean = np.stack(errors, axis=-1) / [len(truth) for truth in truths]
-    if classes:
-        return {"error_rate": mean}
-    return {"rmse": np.sqrt(mean), "r2": np.stack(list(map(r2_from_sse, truths, errors)), axis=-1)}
-
-
 def _tidy(
-    scores: dict[str, np.ndarray], metrics: list[str], weights: list[str], ks: np.ndarray
+    scores: dict[str, np.ndarray], metrics: list[str], weights: list[Weights], ks: np.ndarray
 ) -> pd.DataFrame:
     """Arrays of shape (metrics, weights, ks, folds) as one table."""
-    metric, rule, k, fold = np.indices(next(iter(scores.values())).shape).reshape(4, -1)
+    shape = next(iter(scores.values())).shape
+    metric, weighting, k, fold = np.indices(shape).reshape(len(shape), -1)
     settings = {
         "k": ks[k],
         "metric": pd.Index(metrics)[metric],
-        "weights": pd.Index(weights)[rule],
+        "weights": pd.Index(_weight_labels(weights))[weighting],
         "fold": fold,
     }
     return pd.DataFrame(settings | {name: values.ravel() for name, values in scores.items()})
 
-# %% ../nbs/library/classic/60_study.ipynb #e860d9a5
+# %% ../nbs/library/classic/60_study.ipynb #16a60746
+_FAR_TOO_LARGE = 100  # times the rows; a smaller k is refused by its fold, which can suggest a range
+
+
+def _checked_ks(ks: Iterable[int], n_rows: int) -> np.ndarray:
+    """The distinct values of k, in increasing order."""
+    if isinstance(ks, range) and ks and (largest := max(ks[0], ks[-1])) > _FAR_TOO_LARGE * n_rows:
+        raise ValueError(f"ks reaches {largest}, but the table has only {n_rows} rows.")
+    return np.unique(read_ks(ks))
+
+# %% ../nbs/library/classic/60_study.ipynb #60233f19
 def sweep_k(
     X: Any,
     y: Any,
@@ -124,19 +129,27 @@ def sweep_k(
         Leave-one-out pools all rows into fold 0.
     """
     X, y = as_frame(X), as_series(y)
-    table, metrics, rules = as_table(X), _listed("metric", metric), _listed("weights", weights)
+    table = as_table(X)
+    metrics = one_or_many("metric", metric)
+    weightings = one_or_many("weights", weights)
     for name in metrics:
         check_metric(name)
-    k_values, encoder = _checked_ks(ks, len(table)), TargetEncoder(task)
-    targets = encoder.fit_transform(y)
+    for weighting in weightings:
+        check_weights(weighting)
+    k_values = _checked_ks(ks, len(table))
+
+    target_encoder = TargetEncoder(task)
+    targets = target_encoder.fit_transform(y)
     check_paired(X, len(table), y, len(targets))
     warn_of_target_among_features(table, y)
     groups = read_groups(groups, X, len(table))
-    classes = encoder.task_ == "classification"
-    n_classes = len(encoder.classes_) if classes else None
+    classes = target_encoder.task_ == "classification"
+    n_classes = len(target_encoder.classes_) if classes else None
 
     errors, truths = [], []
-    for fold in folds(table, targets, classes, cv, groups, scale, k_values[-1]):
-        errors.append(np.array([_fold_errors(fold, name, k_values, rules, n_classes) for name in metrics]))
+    for fold in encoded_folds(table, targets, classes, cv, groups, scale, k_values[-1]):
+        errors.append(
+            np.array([_fold_errors(fold, name, k_values, weightings, n_classes) for name in metrics])
+        )
         truths.append(fold.truth)
-    return _tidy(_scores(errors, truths, classes), metrics, _names(rules), k_values)
+    return _tidy(_fold_scores(errors, truths, classes), metrics, weightings, k_values)

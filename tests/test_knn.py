@@ -11,7 +11,9 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from knn_tutorial._classic import choosing, votes
+from knn_tutorial._classic import choosing
+from knn_tutorial._classic.ballots import Ballots
+from knn_tutorial._classic.every_k import predict_every_k
 from knn_tutorial.distances import METRICS
 from knn_tutorial.knn import KNNClassifier, KNNRegressor
 from knn_tutorial.search import NeighborIndex
@@ -78,7 +80,7 @@ def test_a_vote_tied_in_distance_too_ignores_the_labels(labels):
 
 def every_k(index, targets, ks, Q=None, weights="uniform", **options):
     predictions = np.full((len(index if Q is None else Q), len(ks)), np.nan)
-    for queries, block in votes.predict_every_k(index, targets, ks, Q, [weights], **options):
+    for queries, block in predict_every_k(index, targets, ks, Q, [weights], **options):
         predictions[queries] = block[0]
     return predictions
 
@@ -197,7 +199,7 @@ def test_the_sample_behind_auto_ignores_order_and_stands_for_the_table(n_classes
         (order, [2, 0, 1], (y + 1) % 3 if n_classes else y),
     ]:
         index = NeighborIndex(StandardScaler().fit_transform(X[rows][:, columns]))
-        drawn, stands_for = choosing._sample(votes.Ballots(index, targets[rows], n_classes), 300)
+        drawn, stands_for = choosing._sample(Ballots(index, targets[rows], n_classes), 300)
         samples.append(sorted(np.column_stack([X[rows[drawn]] + 0.0, y[rows[drawn]], stands_for]).tolist()))
         assert len(drawn) < 330 and 5000 < stands_for.sum() < 7000
     assert_allclose(*samples, rtol=1e-6)

@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/classic/20_choosing_k.ipynb #24396a64
-from collections.abc import Iterator
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #695c4e4b
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from knn_tutorial._classic.votes import Ballots, Weights, running_totals
+from knn_tutorial._classic.ballots import Ballots, Weights, count_by_seat
+from knn_tutorial._classic.every_k import running_totals
 from knn_tutorial.search import Neighborhoods
 from knn_tutorial.search._ties import find_leaders
 
@@ -23,23 +25,29 @@ def smoothed(shares: np.ndarray, k: int | np.ndarray, smoothing: float, n_classe
     """The probabilities when an imaginary neighbor of weight `smoothing` joins the `shares` of k real ones."""
     return (k * shares + smoothing / n_classes) / (k + smoothing)
 
-# %% ../../nbs/library/classic/20_choosing_k.ipynb #7cc3448c
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #e4de894f
+_TURNS = 1e4  # whole numbers that a column is stretched over, so that close rows draw unrelated lots
+_OFFSET = np.sqrt(0.1)  # irrational, so that the row with all the lowest values is not always drawn
+
+
 def _lots(columns: Iterator[np.ndarray]) -> np.ndarray:
     """A number in [0, 1] for each row that looks random, but depends on no order of rows or columns."""
     phase = np.zeros(1)
     for column in columns:
-        unit = column - column.min()
-        if (spread := unit.max()) > 0:
-            unit *= 1e4 * np.sqrt(2 + unit.mean() / spread) / spread
-        phase = phase + unit
-    phase += np.sqrt(0.1)
+        stretched = column - column.min()
+        if (spread := stretched.max()) > 0:
+            # An irrational factor from the column's own mean keeps two columns from canceling.
+            stretched *= _TURNS * np.sqrt(2 + stretched.mean() / spread) / spread
+        phase = phase + stretched
+    phase += _OFFSET
     return 2 * np.abs(phase - np.rint(phase))
 
 
 def _describing_columns(ballots: Ballots) -> Iterator[np.ndarray]:
+    """All that is known of the rows, apart from the arbitrary numbering of categories and classes."""
     rows = ballots.index.rows
     for j, mismatch in enumerate(ballots.index.mismatch):
-        if mismatch:  # the numbering of categories is arbitrary, but their frequencies are not
+        if mismatch:  # a category is described by its frequency
             codes = pd.factorize(rows[:, j])[0]
             yield np.sqrt(np.bincount(codes))[codes]
         else:
@@ -49,88 +57,137 @@ def _describing_columns(ballots: Ballots) -> Iterator[np.ndarray]:
     if ballots.sample_weight is not None:
         yield ballots.sample_weight.astype(float)
 
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #f6039fc2
+_LOT_ROUNDING = 1e-9  # more than the order of the columns can change a lot
+
+
+def _multiplicities(ballots: Ballots) -> np.ndarray:
+    """For the first of some rows with equal features, target and weight, their number; 0 for the rest. (N,)"""
+    counts = np.ones(len(ballots.index))
+    repeated = ballots.duplicates.repeated
+    if len(repeated):
+        points = ballots.duplicates.leaders[repeated]
+        leaders = find_leaders(np.column_stack([points, ballots.targets[repeated], ballots.mass(repeated)]))
+        if leaders is not None:
+            counts[repeated] = np.bincount(leaders, minlength=len(repeated))
+    return counts
+
 
 def _sample(ballots: Ballots, size: int) -> tuple[np.ndarray, np.ndarray]:
     """About `size` rows that stand for the table, and how many rows each stands for."""
-    rows, copies = np.arange(len(ballots.index)), np.ones(len(ballots.index))
+    n = len(ballots.index)
+    counts = _multiplicities(ballots) if n > size else np.ones(n)
+    rows = np.flatnonzero(counts)
     if len(rows) <= size:
-        return rows, copies
-    duplicates = ballots.index.store.duplicates
-    if len(repeated := duplicates.repeated):
-        whole = np.column_stack(
-            [duplicates.leaders[repeated], ballots.targets[repeated], ballots.mass(repeated)]
-        )
-        if (leaders := find_leaders(whole)) is not None:
-            copies[repeated] = np.bincount(leaders, minlength=len(repeated))
-            rows = np.flatnonzero(copies)
-    if len(rows) <= size:
-        return rows, copies[rows]
-    priority = _lots(_describing_columns(ballots))[rows] / copies[rows]
-    cutoff = np.partition(priority, size)[size] + 1e-9
-    rows = rows[priority <= cutoff]
-    return rows, np.maximum(copies[rows], 1 / cutoff)
+        return rows, counts[rows]
+    priority = _lots(_describing_columns(ballots))[rows] / counts[rows]
+    cutoff = np.partition(priority, size)[size] + _LOT_ROUNDING
+    drawn = rows[priority <= cutoff]
+    return drawn, np.maximum(counts[drawn], 1 / cutoff)
 
-# %% ../../nbs/library/classic/20_choosing_k.ipynb #60948b8d
-_BALANCED_SHARE = 0.3  # from 0.05 to 1, the results hardly differ
-
-
-def _largest_k(n_rows: int, others: int, rows_per_group: float) -> int:
-    return min(others, int(np.clip(np.sqrt(n_rows), 100, 128) * min(rows_per_group, 4)))
-
-
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #28aa5ac3
 def _brier(
     shares: np.ndarray, truth: np.ndarray, ks: np.ndarray, counts: np.ndarray, boost: np.ndarray
 ) -> np.ndarray:
     """The summed Brier score for each of the smoothings and ks, if each class were `boost` (c,) times as common.
 
-    `shares` (c, m, ks) are the votes for m rows, whose classes are `truth` and which count `counts` times each.
+    `shares` (c, ks, m) are the votes for m rows, whose classes are `truth` and which count `counts` times each.
     """
-    # Smoothing adds one amount to every share, so three sums over the classes serve all the smoothings.
     linear, cross = np.tensordot([boost, boost**2], shares, 1)
-    squares = np.einsum("c,cmk,cmk->mk", boost**2, shares, shares)
-    of_truth, scores = shares[truth, np.arange(len(truth))], []
+    squares = np.einsum("c,ckm,ckm->km", boost**2, shares, shares)
+    of_truth = _share_of_truth(shares, truth)
+    scores = []
     for smoothing in SMOOTHINGS:
-        extra = smoothing / (len(boost) * ks)
+        extra = smoothing / (len(boost) * ks[:, None])  # what the imaginary neighbor adds to each share
         total = linear + extra * boost.sum()
-        sum_of_squares = (squares + 2 * extra * cross + extra**2 * (boost @ boost)) / total**2
-        p_truth = boost[truth, None] * (of_truth + extra) / total
-        scores.append((counts * boost[truth]) @ (1 - 2 * p_truth + sum_of_squares))
+        p_truth = boost[truth] * (of_truth + extra) / total
+        p_squared = (squares + 2 * extra * cross + extra**2 * (boost @ boost)) / total**2
+        scores.append((1 - 2 * p_truth + p_squared) @ (counts * boost[truth]))
     return np.array(scores)
 
 
+def _share_of_truth(shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """From the shares (c, ks, m) of all classes, those of each row's true class, shape (ks, m)."""
+    return np.ascontiguousarray(shares[truth, :, np.arange(len(truth))].T)
+
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #9fb29fc5
+_EQUAL_LOSS = 1e-9  # of a loss; more than adding it up in another order can change it
+_PREDICTION_ROUNDING = 1e-13  # of a prediction; tells a loss that is really zero from a small one
+
+
 def _first_lowest(losses: np.ndarray, rounding: float) -> int:
-    return int(np.argmax(losses <= losses.min() * (1 + 1e-9) + rounding))
+    return int(np.argmax(losses <= losses.min() * (1 + _EQUAL_LOSS) + rounding))
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The `ks` to compare, and the stored `rows` to compare them on, each of which counts `counts` times."""
+
+    ballots: Ballots
+    weights: Weights
+    ks: np.ndarray
+    rows: np.ndarray
+    counts: np.ndarray
+
+    def total(self, loss: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """The sum over all blocks of `loss(boxes, truth, counts)`, for boxes of shape (boxes, len(ks), m)."""
+        ballots = self.ballots
+
+        def in_block(near: Neighborhoods) -> np.ndarray:
+            by_seat = count_by_seat(ballots, near)
+            boxes = running_totals(by_seat, near.at_seats(near.distances), self.weights, self.ks)
+            counts = self.counts[np.searchsorted(self.rows, near.queries)]
+            return loss(boxes, ballots.targets[near.queries], counts)
+
+        cost = 2 * ballots.n_boxes + 4  # the ballots, their totals, and a loss's own sums
+        blocks = ballots.index.map(in_block, None, len(self.ks), self.rows, cost)
+        return np.sum([block for _, block in blocks], axis=0)
+
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #de263fb8
+_BALANCED_SHARE = 0.3  # from 0.05 to 1, the results hardly differ
+
+
+def _best_for_quantities(trial: _Trial) -> int:
+    def squared_errors(boxes: np.ndarray, truth: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        sums, mass = boxes
+        return (sums / mass - truth) ** 2 @ counts
+
+    rounding = trial.counts @ (_PREDICTION_ROUNDING * trial.ballots.targets[trial.rows]) ** 2
+    return int(trial.ks[_first_lowest(trial.total(squared_errors), rounding)])
+
+
+def _best_for_classes(trial: _Trial) -> tuple[int, float]:
+    ks, c = trial.ks, trial.ballots.n_boxes
+    sizes = np.bincount(trial.ballots.targets, trial.ballots.sample_weight, c)
+    evening_out = np.divide(sizes.mean(), sizes, out=np.zeros(c), where=sizes > 0)
+
+    def both_losses(boxes: np.ndarray, truth: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        shares = boxes / boxes.sum(axis=0)
+        plain = _brier(shares, truth, ks, counts, boost=np.ones(c))
+        balanced = _brier(shares, truth, ks, counts, boost=evening_out)
+        of_truth = _share_of_truth(shares, truth)
+        log_losses = [-np.log(smoothed(of_truth, ks[:, None], weight, c)) @ counts for weight in SMOOTHINGS]
+        return np.array([plain + _BALANCED_SHARE * balanced, log_losses])
+
+    briers, log_losses = trial.total(both_losses)  # each has a line for each smoothing
+    rounding = _PREDICTION_ROUNDING * trial.counts.sum()
+    best = _first_lowest(briers.min(axis=0), rounding)
+    return int(ks[best]), SMOOTHINGS[_first_lowest(log_losses[:, best], rounding)]
+
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #a1587d1a
+_LARGEST_K = (100, 128)  # in a small table, and in a large one
+_MOST_GROUP_FACTOR = 4
 
 
 def choose_k(
     ballots: Ballots, weights: Weights, rows_per_group: float = 1, sample_size: int = 4096
 ) -> tuple[int, float]:
     """The smallest k with the lowest leave-one-out loss on about `sample_size` rows, and its smoothing."""
-    index, targets = ballots.index, ballots.targets
+    index = ballots.index
     if index.others <= 1:
-        return 1, SMOOTHINGS[-1] if ballots.n_classes else 0.0
-    ks = np.arange(1, _largest_k(len(index), index.others, rows_per_group) + 1)
+        return 1, (SMOOTHINGS[-1] if ballots.n_classes else 0.0)
+    limit = np.clip(np.sqrt(len(index)), *_LARGEST_K) * min(rows_per_group, _MOST_GROUP_FACTOR)
+    ks = np.arange(1, min(int(limit), index.others) + 1)
     rows, stands_for = _sample(ballots, sample_size)
-    stands_for = stands_for * ballots.mass(rows)
-    if c := ballots.n_classes:
-        sizes = np.bincount(targets, ballots.sample_weight, c)
-        evening_out = np.divide(sizes.mean(), sizes, out=np.zeros(c), where=sizes > 0)
-
-    def summed_losses(near: Neighborhoods) -> np.ndarray:
-        truth, counts = targets[near.queries], stands_for[np.searchsorted(rows, near.queries)]
-        boxes = running_totals(ballots.by_seat(near), near.at_seats(near.distances), weights, ks)
-        if not c:
-            return counts[None] @ (boxes[0] / boxes[1] - truth[:, None]) ** 2
-        shares = boxes / boxes.sum(axis=0)
-        plain, balanced = (_brier(shares, truth, ks, counts, boost) for boost in (np.ones(c), evening_out))
-        of_truth = shares[truth, np.arange(len(truth))]
-        log_losses = [-counts @ np.log(smoothed(of_truth, ks, smoothing, c)) for smoothing in SMOOTHINGS]
-        return np.array([plain + _BALANCED_SHARE * balanced, log_losses])
-
-    blocks = index.map(summed_losses, None, len(ks), rows, cost=2 * ballots.n_boxes + 4)
-    losses = np.sum([block for _, block in blocks], axis=0)
-    if not c:
-        return int(ks[_first_lowest(losses[0], stands_for @ (1e-13 * targets[rows]) ** 2)]), 0.0
-    (briers, log_losses), rounding = losses, 1e-13 * stands_for.sum()
-    best = _first_lowest(briers.min(axis=0), rounding)
-    return int(ks[best]), SMOOTHINGS[_first_lowest(log_losses[:, best], rounding)]
+    trial = _Trial(ballots, weights, ks, rows, stands_for * ballots.mass(rows))
+    return _best_for_classes(trial) if ballots.n_classes else (_best_for_quantities(trial), 0.0)

@@ -5,18 +5,20 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/classic/50_folds.ipynb #6d37779b
+# %% ../../nbs/library/classic/50_folds.ipynb #ec7c0d18
 from collections.abc import Iterable, Iterator
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit, StratifiedKFold, check_cv
 
+from knn_tutorial._arguments import is_auto
 from knn_tutorial._model.groups import find_groups, units
 from knn_tutorial._tables.encoder import TableEncoder
 
-# %% ../../nbs/library/classic/50_folds.ipynb #68dc2383
+# %% ../../nbs/library/classic/50_folds.ipynb #7436866a
 def _numbered_splits(
     n_folds: int, targets: np.ndarray, classes: bool, unit: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -28,16 +30,19 @@ def _numbered_splits(
             f"cv is {n_folds}, but {len(first_rows)} {what} allow from 2 to {len(first_rows)} folds."
         )
     labels = targets[first_rows]
-    kind = StratifiedKFold if classes and np.bincount(labels).min() >= n_folds else KFold
-    for _, test in kind(n_folds, shuffle=True, random_state=0).split(first_rows, labels):
-        hidden = np.isin(unit, test)
+    can_stratify = classes and np.bincount(labels).min() >= n_folds
+    splitter = (StratifiedKFold if can_stratify else KFold)(n_folds, shuffle=True, random_state=0)
+    for _, test_units in splitter.split(first_rows, labels):
+        hidden = np.isin(unit, test_units)
         yield ~hidden, hidden
 
-
+# %% ../../nbs/library/classic/50_folds.ipynb #c64606c3
 def _check_cv(cv: Any, groups: Any) -> None:
-    if not (
-        cv == "loo" if isinstance(cv, str) else hasattr(cv, "split") or isinstance(cv, Iterable | Integral)
-    ):
+    if isinstance(cv, str):
+        is_known = cv == "loo"
+    else:
+        is_known = hasattr(cv, "split") or isinstance(cv, Iterable | Integral)
+    if not is_known:
         raise ValueError(f"cv must be a number of folds, a scikit-learn splitter or 'loo'; got {cv!r}.")
     if groups is not None and isinstance(cv, KFold | StratifiedKFold | ShuffleSplit | LeaveOneOut):
         raise ValueError(f"cv={cv!r} would ignore groups. Use a number of folds, or GroupKFold.")
@@ -52,8 +57,8 @@ def _check_sizes(k: int, n_train: int, n_test: int) -> None:
     if n_test == 0:
         raise ValueError("One of the splits of cv has no test rows.")
 
-# %% ../../nbs/library/classic/50_folds.ipynb #b4572525
-class Fold(NamedTuple):
+# %% ../../nbs/library/classic/50_folds.ipynb #25d68f96
+class EncodedFold(NamedTuple):
     """One division of a table, as numbers."""
 
     rows: np.ndarray  # (N, d) the training rows
@@ -63,27 +68,32 @@ class Fold(NamedTuple):
     encoder: TableEncoder  # fitted to the training rows
     groups: np.ndarray | None = None  # without queries: which training rows are left out together
 
-
-def folds(
+# %% ../../nbs/library/classic/50_folds.ipynb #39a53a55
+def encoded_folds(
     table: Any, targets: np.ndarray, classes: bool, cv: Any, groups: Any, scale: str | None, largest_k: int
-) -> Iterator[Fold]:
+) -> Iterator[EncodedFold]:
     """The folds of a table, shape (N, d), and its encoded targets. Each has room for `largest_k` neighbors."""
     _check_cv(cv, groups)
+    n = len(targets)
+    new_encoder = partial(TableEncoder, scale, drop_identifiers=True, owner="sweep_k")
     # Reading the whole table first lets an error name a row by its place in that table, not in a fold.
-    encoder = TableEncoder(scale, drop_identifiers=True, owner="sweep_k").fit(table)
-    numbers, n = encoder.transform(table), len(targets)
-    if isinstance(cv, str):
-        together = find_groups(numbers, targets, groups) if scale == "auto" else groups
-        _check_sizes(largest_k, n - np.bincount(units(together, n)).max(), 1)
-        yield Fold(numbers, targets, None, targets, encoder, together)
+    encoder = new_encoder().fit(table)
+    numbers = encoder.transform(table)
+    if isinstance(cv, str):  # "loo"
+        together = find_groups(numbers, targets, groups) if is_auto(scale) else groups
+        largest_group = np.bincount(units(together, n)).max()
+        _check_sizes(largest_k, n - largest_group, 1)
+        yield EncodedFold(numbers, targets, None, targets, encoder, together)
         return
     if isinstance(cv, Integral):
-        splits = _numbered_splits(int(cv), targets, classes, units(find_groups(numbers, targets, groups), n))
+        together = find_groups(numbers, targets, groups)
+        splits = _numbered_splits(int(cv), targets, classes, units(together, n))
     else:
         splits = check_cv(cv).split(numbers, targets, groups)
     for split in splits:
         train, test = (np.arange(n)[part] for part in split)  # a splitter may give masks
         _check_sizes(largest_k, len(train), len(test))
-        encoder = TableEncoder(scale, drop_identifiers=True, owner="sweep_k")
+        encoder = new_encoder()
         rows = encoder.fit_transform(table.take(train, axis=0))
-        yield Fold(rows, targets[train], encoder.transform(table.take(test, axis=0)), targets[test], encoder)
+        queries = encoder.transform(table.take(test, axis=0))
+        yield EncodedFold(rows, targets[train], queries, targets[test], encoder)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knn_tutorial._classic.votes import predict_every_k
+from knn_tutorial._classic.every_k import predict_every_k
 from knn_tutorial.reproduce.protocol import folds
 from knn_tutorial.search import NeighborIndex
 

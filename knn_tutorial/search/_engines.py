@@ -164,7 +164,7 @@ def _bundle_size(n_points: int, n_queries: int, n_coordinates: int, width: int) 
         return 1
     return min(2 ** round(np.log2(balance)), _LARGEST_BUNDLE)
 
-# %% ../../nbs/library/search/40_engines.ipynb #0c449125
+# %% ../../nbs/library/search/40_engines.ipynb #e5a35f88
 _PADDING_SCORE = 1e37  # above any true score, and just inside float32
 _HELD_SCORES = 2**21  # at a time: 8 MB
 _MOST_PROBES = 512  # at a time; a matrix product gains no speed from more
@@ -183,7 +183,7 @@ class Product(_Float32):
     def _lowest_scores(self, Q: np.ndarray, width: int) -> Proposal:
         probes = np.ones((len(Q), Q.shape[1] + 1), dtype=np.float32)
         np.multiply(Q, -2, out=probes[:, :-1])
-        size = _bundle_size(len(self.rows), *Q.shape, width)
+        size = _bundle_size(len(self.rows), len(Q), Q.shape[1], width)
 
         def lowest(part: np.ndarray) -> Proposal:
             if size == 1:

@@ -71,7 +71,7 @@ def _within_reach(metric: Metric, rows: np.ndarray) -> np.ndarray:
         raise ValueError(f"Row {remote.argmax()} is so far from the stored rows that its distances overflow.")
     return rows
 
-# %% ../../nbs/library/search/60_search.ipynb #16242991
+# %% ../../nbs/library/search/60_search.ipynb #dced2708
 class NeighborIndex:
     """Exact nearest neighbors among the rows of a table.
 
@@ -170,10 +170,7 @@ class NeighborIndex:
         among: np.ndarray | None = None,
         cost: int = 1,
     ) -> Iterator[tuple[np.ndarray, Result]]:
-        """Yield, in no fixed order, the positions of each block of queries and what `rule` makes of it.
-
-        `cost` is how many numbers the rule holds for each neighbor. Blocks shrink to make room.
-        """
+        """Yield each block's queries and what `rule` makes of it, if that takes `cost` numbers a neighbor."""
         search = self._search(Q, k)
         return apply_rule(search, rule, np.arange(len(search.Q)) if among is None else among, cost)
 
