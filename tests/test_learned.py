@@ -22,11 +22,11 @@ from knn_tutorial._space.features import BENDS, Features
 from knn_tutorial._space.kernels import Rough, Smooth, gradient
 from knn_tutorial._space.space import LearnedSpace
 from knn_tutorial._space.training import Sample
+from knn_tutorial._space.trend import fit_trends
 from knn_tutorial.datasets import load
 from knn_tutorial.knn import KNNClassifier
 from knn_tutorial.learned import LearnedKNNClassifier, LearnedKNNRegressor
 from knn_tutorial.learned._forest import Forest
-from knn_tutorial.learned._trend import fit_trends
 from knn_tutorial.metrics import rmse
 
 each_learned = each("LearnedKNNClassifier", "LearnedKNNRegressor")

@@ -5,44 +5,52 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/space/40_space.ipynb #c121e140
+# %% ../../nbs/library/space/40_space.ipynb #120bbf31
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from knn_tutorial._progress import Report
-from knn_tutorial._space.features import Features
+from knn_tutorial._space.features import Features, Points
 from knn_tutorial._space.kernels import Kernel, Rough, Smooth
 from knn_tutorial._space.training import Sample, search_coordinates, train_kernel
 from knn_tutorial.search._threads import in_threads
 
-# %% ../../nbs/library/space/40_space.ipynb #56855d3d
+# %% ../../nbs/library/space/40_space.ipynb #5cecac82
 LEAST_SPREAD = 1e-6  # in place of 0, if all rows are equal
 _SPREAD_ROWS = 4096  # measure a spread to about 1%
 _CELLS = 2**18  # converted at a time, so that the steps in between take little memory
+
+
+def in_parts(numbers: np.ndarray) -> list[np.ndarray]:
+    """The rows, a few at a time."""
+    return np.array_split(numbers, min(numbers.size // _CELLS + 1, len(numbers)))
 
 
 @dataclass(eq=False)
 class LearnedSpace:
     """Maps an encoder's numbers (n, width) to coordinates (n, D) for a Euclidean search.
 
-    D is two for each quantity, one for each indicator, 8 mixtures, and 24 more if there are categories.
+    With both kernels, D is two for each quantity, one for each indicator, 8 mixtures, and 24 more if there are categories.
     The training rows have a total variance of 2, which is 1 for each kernel.
     """
 
     features: Features
-    kernels: list[Kernel]  # the rough one and the smooth one
+    kernels: list[Kernel]
     spreads: list[float]  # of the training rows in each kernel's space
 
     @classmethod
     def fit(
-        cls, sample: Sample, rng: np.random.Generator, report: Report = lambda status: None
+        cls,
+        sample: Sample,
+        rng: np.random.Generator,
+        report: Report = lambda status: None,
+        kinds: tuple[type[Kernel], ...] = (Rough, Smooth),
     ) -> "LearnedSpace":
-        """Train both kernels, each from a seed of its own, so that the order of the threads cannot matter."""
-        jobs = list(
-            zip([Rough, Smooth], map(np.random.default_rng, rng.integers(2**63, size=2)), strict=True)
-        )
+        """Train each kernel from a seed of its own, so that the order of the threads cannot matter."""
+        rngs = map(np.random.default_rng, rng.integers(2**63, size=len(kinds)))
+        jobs = list(zip(kinds, rngs, strict=True))
         kernels = in_threads(lambda job: train_kernel(job[0], sample, job[1], report), jobs)
         some = sample.points.take(rng.permutation(len(sample.targets))[:_SPREAD_ROWS])
         spreads = [
@@ -51,9 +59,10 @@ class LearnedSpace:
         return cls(sample.features, kernels, [max(float(spread), LEAST_SPREAD) for spread in spreads])
 
     def __call__(self, numbers: np.ndarray) -> np.ndarray:
-        step = _CELLS // numbers.shape[1] + 1
-        parts = (self.features(numbers[start : start + step]) for start in range(0, len(numbers), step))
-        return np.vstack([search_coordinates(self.kernels, self.spreads, points) for points in parts])
+        return np.vstack([self.coordinates(self.features(part)) for part in in_parts(numbers)])
+
+    def coordinates(self, points: Points) -> np.ndarray:
+        return search_coordinates(self.kernels, self.spreads, points)
 
     def state(self) -> dict[str, Any]:
         """The space as arrays and JSON values."""
@@ -64,5 +73,7 @@ class LearnedSpace:
     def from_state(cls, state: dict[str, Any]) -> "LearnedSpace":
         """The reverse of `state`."""
         features = Features(*state["features"])
-        rough, smooth = state["kernels"]
-        return cls(features, [Rough(features, rough), Smooth(features, smooth)], state["spreads"])
+        kernels = [
+            (Smooth if "bends" in weights else Rough)(features, weights) for weights in state["kernels"]
+        ]
+        return cls(features, kernels, state["spreads"])

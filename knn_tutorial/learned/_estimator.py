@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #e5f492cf
+# %% ../../nbs/library/learned/70_estimator.ipynb #3f9c1979
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -19,6 +19,7 @@ from knn_tutorial._model.groups import deal_folds
 from knn_tutorial._progress import Report, progress_line
 from knn_tutorial._space.space import LearnedSpace
 from knn_tutorial._space.training import Sample
+from knn_tutorial._space.trend import N_FOLDS, sample_trends
 from knn_tutorial.base import NeighborClassifierMixin, NeighborModel, NeighborRegressorMixin, under_own_name
 from knn_tutorial.learned._blend import N_KERNELS, N_LINEAR, SHARES, Blend
 from knn_tutorial.learned._copies import trust_in_copies
@@ -26,8 +27,7 @@ from knn_tutorial.learned._format_1 import is_format_1, upgraded
 from knn_tutorial.learned._influence import influences
 from knn_tutorial.learned._neighbors import NeighborBlock, RowNotes, gather
 from knn_tutorial.learned._rule import LearnedRule, Parts
-from knn_tutorial.learned._trees import N_FOLDS, Trees, prior_scores
-from knn_tutorial.learned._trend import fit_trends, n_terms, trend_terms
+from knn_tutorial.learned._trees import Trees, prior_scores
 from knn_tutorial.search import NeighborIndex
 
 # %% ../../nbs/library/learned/70_estimator.ipynb #fdb6356f
@@ -116,23 +116,14 @@ def _importances(model: _LearnedPredictor) -> np.ndarray:
         changes[column] = np.sum(((outputs(shuffled) - before) / unit) ** 2)
     return changes / (changes.sum() or 1)
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #aa0522fe
-_TREND_CELLS = 2**22  # a few thousand rows or more, which is plenty for a trend
-
-
+# %% ../../nbs/library/learned/70_estimator.ipynb #ae1d10a6
 def _fit_parts(
     numbers: np.ndarray, sample: Sample, folds: np.ndarray, rng: np.random.Generator, report: Report
 ) -> Parts:
     """The kernels, trends and trees of the rows `numbers` (N, width)."""
     space = LearnedSpace.fit(sample, rng, report)
-
     report("fitting the trend")
-    most_rows = max(_TREND_CELLS // (n_terms(sample.features) + len(sample.labels.mean)), 1000)
-    rows = rng.permutation(len(numbers))[:most_rows]
-    terms = trend_terms(sample.features, numbers[rows], sample.points.take(rows))
-    Y = sample.labels(sample.targets[rows])
-    trend = fit_trends(terms, Y, sample.counts[rows], folds[rows], folds.max() + 1)
-
+    trend = sample_trends(numbers, sample, folds, rng)
     trees = Trees.grown(numbers, sample, folds, rng, report)
     return Parts(space, sample.labels, np.array([np.zeros_like(trend), trend, trend]), trees)
 

@@ -14,8 +14,8 @@ from scipy.special import softmax
 from knn_tutorial._space.features import BENDS, Features, Labels, Points, soft_steps
 from knn_tutorial._space.kernels import KernelWeights, Rough, Smooth
 from knn_tutorial._space.space import LEAST_SPREAD
+from knn_tutorial._space.trend import n_terms
 from knn_tutorial.learned._neighbors import NeighborBlock
-from knn_tutorial.learned._trend import n_terms
 
 # %% ../../nbs/library/learned/80_format_1.ipynb #40ba3cfa
 _NO_SCALE = -300.0  # as a logarithm

@@ -15,11 +15,11 @@ from scipy.special import softmax
 from knn_tutorial._space.features import Labels, Points
 from knn_tutorial._space.kernels import Rough
 from knn_tutorial._space.space import LearnedSpace
+from knn_tutorial._space.trend import trend_terms
 from knn_tutorial.learned._blend import N_KERNELS, Blend
 from knn_tutorial.learned._format_1 import with_soft_vote
 from knn_tutorial.learned._neighbors import NeighborBlock
 from knn_tutorial.learned._trees import Trees
-from knn_tutorial.learned._trend import trend_terms
 
 # %% ../../nbs/library/learned/40_rule.ipynb #66ed1f95
 class Opinions(NamedTuple):

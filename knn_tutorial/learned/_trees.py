@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/25_trees.ipynb #966c8d72
+# %% ../../nbs/library/learned/25_trees.ipynb #ecb29a41
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,11 +14,11 @@ import numpy as np
 
 from knn_tutorial._progress import Report
 from knn_tutorial._space.training import Sample
+from knn_tutorial._space.trend import N_FOLDS
 from knn_tutorial.learned._forest import Forest
 from knn_tutorial.search._threads import in_threads
 
-# %% ../../nbs/library/learned/25_trees.ipynb #09da1dfd
-N_FOLDS = 5
+# %% ../../nbs/library/learned/25_trees.ipynb #4c9a78d7
 _MANY_LEVELS = 8  # a column with more gets a target encoding
 _SHRINKAGE = 5  # imaginary rows with a label of 0 that each level gets
 
