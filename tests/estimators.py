@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from knn_tutorial._model.storage import ESTIMATORS
+from knn_tutorial import ESTIMATORS
 
 QUICK = {
     "knn": {"n_neighbors": 5},
