@@ -5,11 +5,30 @@
 # %% auto #0
 __all__ = ['load_model']
 
-# %% ../nbs/library/model/95_load_model.ipynb #f3684f42
+# %% ../nbs/library/model/95_load_model.ipynb #88ccf9c9
+import importlib
 import os
 from typing import Any
 
-# %% ../nbs/library/model/95_load_model.ipynb #14800097
+# %% ../nbs/library/model/95_load_model.ipynb #85e9b4c7
+# The only classes that a file can name, and the module of each.
+ESTIMATORS = {
+    "KNNClassifier": "knn",
+    "KNNRegressor": "knn",
+    "KNNGNN": "gnn",
+    "KNNGNNClassifier": "gnn",
+    "KNNGNNRegressor": "gnn",
+    "LearnedKNNClassifier": "learned",
+    "LearnedKNNRegressor": "learned",
+}
+
+
+def _find_class(name: str) -> Any:
+    if name not in ESTIMATORS:
+        return None
+    return getattr(importlib.import_module(f"knn_tutorial.{ESTIMATORS[name]}"), name)
+
+# %% ../nbs/library/model/95_load_model.ipynb #d36b5077
 def load_model(path: str | os.PathLike[str]) -> Any:
     """Restore an estimator from a file that its `save` method wrote. No code in the file is run.
 
@@ -30,4 +49,4 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     """
     from knn_tutorial._model.storage import read_model
 
-    return read_model(path)
+    return read_model(path, _find_class)

@@ -19,6 +19,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from knn_tutorial import load_model
 from knn_tutorial._model.storage import FORMAT_VERSION
+from knn_tutorial.base import NeighborModel
 from knn_tutorial.knn import KNNClassifier, KNNRegressor
 
 TESTS = Path(__file__).parent
@@ -87,6 +88,27 @@ def test_old_defaults_predict_as_they_did(name):
     model = load_model(SAVED / "1" / "defaults" / f"{name}.knn")
     found = outputs(model, pd.read_csv(SAVED / "1" / "defaults" / "queries.csv"))
     assert_allclose(found, expected("1/defaults")[name], rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("name", ["KNNClassifier", "KNNRegressor", "KNNGNNRegressor"])
+def test_a_learned_metric_of_every_version_predicts_as_it_did(name, version, tmp_path):
+    model, (Q, _) = (
+        load_model(SAVED / str(version) / "learned_metric" / f"{name}.knn"),
+        untidy(name, 8, seed=1),
+    )
+    assert_allclose(outputs(model, Q), expected(f"{version}/learned_metric")[name], rtol=1e-4, atol=1e-5)
+    model.save(tmp_path / "again")
+    assert_array_equal(outputs(load_model(tmp_path / "again"), Q), outputs(model, Q))
+
+
+def test_every_estimator_that_can_be_saved_can_be_loaded():
+    def descendants(cls):
+        return [found for child in cls.__subclasses__() for found in [child, *descendants(child)]]
+
+    made = {type(make(name)) for name in ESTIMATORS}
+    ours = {cls for cls in descendants(NeighborModel) if cls.__module__.startswith("knn_tutorial.")}
+    assert {cls for cls in ours if not cls.__name__.startswith("_")} == made
 
 
 def test_a_new_process_predicts_the_same():

@@ -5,12 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/model/60_explanations.ipynb #cffc757a
+# %% ../../nbs/library/model/60_explanations.ipynb #4f24ead7
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from knn_tutorial._limits import check_limit
+from knn_tutorial._model.predicting import Predicting
 
 # %% ../../nbs/library/model/60_explanations.ipynb #2de0d86d
 class Evidence(NamedTuple):
@@ -39,8 +42,8 @@ class Evidence(NamedTuple):
         """What is left (n,) of each prediction's difference from its baseline after the contributions."""
         return above_baseline - np.bincount(self.queries, self.contributions, len(above_baseline))
 
-# %% ../../nbs/library/model/60_explanations.ipynb #8c75fc65
-def flat_labels(labels: pd.Index, positions: np.ndarray, rows: str) -> pd.Index:
+# %% ../../nbs/library/model/60_explanations.ipynb #a9b9f76d
+def _flat_labels(labels: pd.Index, positions: np.ndarray, rows: str) -> pd.Index:
     """The labels at `positions`, as tuples if they have several levels. A warning calls them `rows`."""
     chosen = labels[positions]
     if labels.has_duplicates and len(shared := chosen[chosen.isin(labels[labels.duplicated()])]):
@@ -52,3 +55,62 @@ def flat_labels(labels: pd.Index, positions: np.ndarray, rows: str) -> pd.Index:
     if isinstance(chosen, pd.MultiIndex):
         chosen = chosen.remove_unused_levels()  # or pandas would convert every value of every level
     return chosen.to_flat_index()
+
+# %% ../../nbs/library/model/60_explanations.ipynb #c2da1283
+class Explaining(Predicting):
+    """The layer with `explain`."""
+
+    def explain(self, X: Any, top: int | None = None) -> pd.DataFrame:
+        """List the training rows behind the prediction for each row of `X` (n, d), and what each adds to it.
+
+        For each query, `baseline` + the sum of `contribution` + `remainder` is the prediction; for classes, the
+        probability of the predicted class.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, d)
+        top : int, optional
+            List only this many neighbors for each query: those that contribute most, up or down. By default all
+            are listed, nearest first.
+
+        Returns
+        -------
+        DataFrame
+            One line for each query and neighbor. `query` and `neighbor` are index labels; a label that several
+            rows share earns a warning. `distance` and `target` are the neighbor's. `influence` is its weight:
+            how far the prediction follows its target. For a network it is measured by changing that label alone.
+            `baseline` is the mean training target, or the predicted class's share of the training rows.
+            `contribution` is what the neighbor's target adds above that. `remainder` is what the listed neighbors
+            do not account for; like `baseline`, it is repeated on each line of a query.
+        """
+        numbers, classify = self._numbers(X), self.task_ == "classification"
+        if top is not None:
+            check_limit("top", top, 2**31)
+        answers, predicted = self._answers(X, numbers)
+        baseline = self._mean_label()[answers if classify else np.zeros(len(numbers), int)]
+        evidence = self._evidence(numbers, answers, baseline)
+        if top is not None:
+            evidence = evidence.strongest(top)
+        queries, targets = evidence.queries, self.rows_.targets[evidence.rows]
+        columns = {
+            "query": _flat_labels(X.index, queries, "queries") if isinstance(X, pd.DataFrame) else queries,
+            "neighbor": _flat_labels(self.rows_.labels, evidence.rows, "training rows"),
+            "distance": evidence.distances,
+            "target": pd.Index(self.classes_, tupleize_cols=False)[targets] if classify else targets,
+            "influence": evidence.influences,
+            "baseline": baseline[queries],
+            "contribution": evidence.contributions,
+            "remainder": evidence.remainders(predicted - baseline)[queries],
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    def _evidence(self, numbers: np.ndarray, answers: np.ndarray, baseline: np.ndarray) -> Evidence:
+        found = self._influence_rule(numbers)
+        if len(found) == len(Evidence._fields):  # the rule has its own contributions
+            return Evidence(*found)
+        queries, rows, distances, influences = found
+        labels = self.rows_.targets[rows]
+        if self.task_ == "classification":
+            labels = labels == answers[queries]
+        contributions = influences * (self._smoothed(labels) - baseline[queries])
+        return Evidence(queries, rows, distances, influences, contributions)

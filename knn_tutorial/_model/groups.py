@@ -13,17 +13,15 @@ from scipy.sparse.csgraph import connected_components
 
 from knn_tutorial.search._ties import find_leaders
 
-# %% ../../nbs/library/model/20_groups.ipynb #ce4da635
-_UNLIKELY = (
-    0.01  # equals to expect; far below 1, since related columns agree more often than independent ones
-)
-_MOST_REPEATS = 4  # beyond this, equal counts are more likely a designed experiment
+# %% ../../nbs/library/model/20_groups.ipynb #70d9ec61
+_UNLIKELY = 0.01  # equals to expect; far below 1, since related columns agree more often
+_FEW_LEVELS = 32  # a column or target with no more is one in which rows meet by chance
 
 
 def _is_discrete(levels: np.ndarray) -> bool:
     """Whether sorted distinct values are few, or fill most of an even grid, as codes and counts do."""
     steps = np.diff(levels)
-    return len(levels) <= 32 or bool(np.median(steps) < 1.5 * steps.min())
+    return len(levels) <= _FEW_LEVELS or bool(np.median(steps) < 1.5 * steps.min())
 
 
 def _expected_equals(numbers: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -37,41 +35,61 @@ def _expected_equals(numbers: np.ndarray, rows: np.ndarray, counts: np.ndarray) 
             break
     return expected
 
+# %% ../../nbs/library/model/20_groups.ipynb #9eb4f984
+_MOST_ENTRIES = 4  # beyond this, equal counts are more likely a designed experiment
+_FEWEST_CASES = 10  # fewer could all have even counts by chance
+
+
+def _first_entries(cases: np.ndarray) -> np.ndarray | None:
+    """If the whole file was repeated, the position of each row's original. Equal rows have equal `cases` (N,)."""
+    counts = np.bincount(cases)
+    counts = counts[counts > 0]
+    times = int(np.gcd.reduce(counts))
+    if len(counts) < _FEWEST_CASES or not 2 <= times <= _MOST_ENTRIES:
+        return None
+    order = np.argsort(cases, kind="stable")
+    originals = np.empty_like(order)
+    originals[order] = np.repeat(order[::times], times)
+    return originals
+
+# %% ../../nbs/library/model/20_groups.ipynb #61503f6f
+_MOSTLY = 0.9
+_CROWD = (
+    100  # among more equal rows one copy changes nothing, and the search is quicker if they stay one point
+)
+
 
 def find_copies(numbers: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
     """The group (N,) of each row of `numbers` (N, d) that is a copy, and -1 for the others. None without copies."""
-    if (points := find_leaders(numbers)) is None or (
-        cases := find_leaders(np.column_stack([targets, points]))
-    ) is None:
+    points = find_leaders(numbers)  # for each row, the first with the same features
+    if points is None:
         return None
-    n = len(numbers)
-    counts, rows_at_point = np.bincount(cases, minlength=n), np.bincount(points, minlength=n)
-    repeated = np.flatnonzero(counts > 1)
+    cases = find_leaders(np.column_stack([targets, points]))  # and with the same target too
+    if cases is None:
+        return None
+    rows_of_case, rows_of_point = np.bincount(cases), np.bincount(points)
+    repeated = np.flatnonzero(rows_of_case > 1)
     if not len(repeated):
         return None
-    counts, shared_points = counts[repeated], np.flatnonzero(rows_at_point > 1)
-    unanimous = counts == rows_at_point[points[repeated]]
+
+    counts = rows_of_case[repeated]
+    unanimous = counts == rows_of_point[points[repeated]]
     copied = unanimous & (_expected_equals(numbers, repeated, counts) < _UNLIKELY)
-    if unanimous.sum() < 0.9 * len(shared_points):
+    if unanimous.sum() < _MOSTLY * np.count_nonzero(rows_of_point > 1):
         codes = pd.factorize(targets)[0]
-        copied |= (np.bincount(codes)[codes[repeated]] == counts) & (codes.max() >= 32)
+        nowhere_else = np.bincount(codes)[codes[repeated]] == counts
+        copied |= nowhere_else & (codes.max() >= _FEW_LEVELS)
     groups = np.where(np.isin(cases, repeated[copied]), cases, -1)
-    times = int(np.gcd.reduce(counts))
-    if counts.sum() == n and len(repeated) >= 10 and 2 <= times <= _MOST_REPEATS:
-        order = np.argsort(cases, kind="stable")
-        first_of_each = np.repeat(order[::times], times)
-        # Among a hundred equal rows one copy changes nothing, and the search is quicker if they stay one point.
-        wanted = (groups[order] < 0) & (np.repeat(counts, counts) <= 100)
-        groups[order[wanted]] = first_of_each[wanted]
+
+    if (originals := _first_entries(cases)) is not None:
+        groups = np.where((groups < 0) & (rows_of_case[cases] <= _CROWD), originals, groups)
     return groups if groups.max() >= 0 else None
 
-# %% ../../nbs/library/model/20_groups.ipynb #36d9d135
+# %% ../../nbs/library/model/20_groups.ipynb #6c43fa13
 def find_groups(numbers: np.ndarray, targets: np.ndarray, subjects: np.ndarray | None) -> np.ndarray | None:
     """The user's `subjects` (N,) joined with the copies: numbers from 0, and -1 for a row alone. None if all are."""
-    n, given = (
-        len(numbers),
-        [groups for groups in (subjects, find_copies(numbers, targets)) if groups is not None],
-    )
+    n = len(numbers)
+    given = [groups for groups in (subjects, find_copies(numbers, targets)) if groups is not None]
     if not given:
         return None
     # A graph that links each row to a node for its subject, and to one for its set of copies.
@@ -84,9 +102,12 @@ def find_groups(numbers: np.ndarray, targets: np.ndarray, subjects: np.ndarray |
     sizes = np.bincount(joined)
     if sizes.max() == n:  # nothing could be held out
         return subjects
-    return np.where(sizes > 1, np.cumsum(sizes > 1) - 1, -1)[joined] if sizes.max() > 1 else None
+    if sizes.max() == 1:
+        return None
+    group_numbers = np.where(sizes > 1, np.cumsum(sizes > 1) - 1, -1)
+    return group_numbers[joined]
 
-
+# %% ../../nbs/library/model/20_groups.ipynb #6cabc18b
 def units(groups: np.ndarray | None, n_rows: int) -> np.ndarray:
     """Number from 0 what can be held out: each group, and each row that is on its own. Shape (n_rows,)."""
     if groups is None:

@@ -5,23 +5,42 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/model/65_intervals.ipynb #3148017b
+# %% ../../nbs/library/model/65_intervals.ipynb #3f01e486
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 
+from knn_tutorial._arguments import check_share
+from knn_tutorial._model.predicting import Predicting, may_regress
 from knn_tutorial._model.rows import StoredRows
 from knn_tutorial.search import NeighborIndex
 
-# %% ../../nbs/library/model/65_intervals.ipynb #ebaea41b
-CALIBRATION_ROWS = 2048  # pins a coverage of 90% to within about 1.3 points
-_NEIGHBORS = 32
-_TINY = 1e-300  # in place of an error of exactly 0, to divide by
-_ERRORS, _DISAGREEMENT, _FLOOR = 0.7, 0.3, 0.15  # the parts of a difficulty
+# %% ../../nbs/library/model/65_intervals.ipynb #5b8b74fc
+def _reaches(scores: np.ndarray, weights: np.ndarray | None, coverage: float) -> list[float]:
+    """The lowest and the highest score that an interval includes."""
+    n = len(scores)
+    level = (1 + coverage) / 2 * (n + 1) / n
+    if level > 1 + 1e-12:
+        most = (n - 1) / (n + 1)
+        raise ValueError(
+            f"A coverage of {coverage} cannot be told from {n} held-out errors. The most is {most:.4f}."
+        )
 
-Predict = Callable[
-    [np.ndarray], np.ndarray
-]  # from sorted positions of stored rows to their held-out predictions
+    def upward(values: np.ndarray) -> float:
+        return max(float(np.quantile(values, min(level, 1), method="inverted_cdf", weights=weights)), 0)
+
+    return [-upward(-scores), upward(scores)]
+
+# %% ../../nbs/library/model/65_intervals.ipynb #7da58a72
+CALIBRATION_ROWS = 2048  # pins a coverage of 90% to within about 1.3 points
+_NEIGHBORS = 32  # their mean error is then steady to about an eighth
+_TINY = 1e-300  # in place of an error of exactly 0, to divide by
+_ERRORS, _DISAGREEMENT, _FLOOR = 0.7, 0.3, 0.15  # the parts of a difficulty, tuned on the benchmark's tables
+
+# From sorted positions of stored rows to their held-out predictions.
+Predict = Callable[[np.ndarray], np.ndarray]
 
 
 class HeldOutErrors:
@@ -33,11 +52,13 @@ class HeldOutErrors:
     def __init__(
         self, rows: StoredRows, index: NeighborIndex, predict: Predict, trained_on: np.ndarray
     ) -> None:
-        self.targets, self.k = rows.targets, min(_NEIGHBORS, index.others)
+        self.targets = rows.targets
+        self.k = min(_NEIGHBORS, index.others)
         self.known = np.full(len(rows), np.nan)
         sample = np.sort(np.random.default_rng(0).permutation(len(rows))[:CALIBRATION_ROWS])
         self.weights = None if rows.weights is None else rows.weights[sample]
-        errors, neighbors = self._errors(sample, predict), index.query(None, self.k, sample)[1]
+        errors = self._errors(sample, predict)
+        _, neighbors = index.query(None, self.k, sample)
         predictions = self.targets[sample] - errors
         self.mean_error = max(np.abs(errors).mean(), _TINY)
         self.mean_disagreement = max(self._disagreement(neighbors, predictions).mean(), _TINY)
@@ -63,19 +84,46 @@ class HeldOutErrors:
         self, neighbors: np.ndarray, predictions: np.ndarray, coverage: float, predict: Predict
     ) -> np.ndarray:
         """The ends (n, 2) for queries with these `predictions` (n,) and nearest stored rows `neighbors` (n, k)."""
-        n = len(self.scores)
-        level = (
-            (1 + coverage) / 2 * (n + 1) / n
-        )  # the query counts as one more row, whose score may be the largest
-        if level > 1 + 1e-12:
-            raise ValueError(
-                f"A coverage of {coverage} cannot be told from {n} held-out errors. The most is {(n - 1) / (n + 1):.4f}."
-            )
-        reaches = [
-            side
-            * max(
-                np.quantile(side * self.scores, min(level, 1), method="inverted_cdf", weights=self.weights), 0
-            )
-            for side in (-1, 1)
-        ]
+        reaches = _reaches(self.scores, self.weights, coverage)
         return predictions[:, None] + self._difficulty(neighbors, predictions, predict)[:, None] * reaches
+
+# %% ../../nbs/library/model/65_intervals.ipynb #99865634
+class GivingIntervals(Predicting):
+    """The layer with `predict_interval`."""
+
+    @available_if(may_regress)
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """An interval around the prediction for each row of `X` (n, d), wider where its neighbors were hard to predict.
+
+        The widths come from the errors on stored rows, each predicted without itself or its group. They are
+        computed on the first call after `fit`, `add` or `load_model`. The coverage is an average over queries that
+        are drawn like the training rows. It is measured, not guaranteed, and says nothing about a row that
+        `novelty` flags.
+
+        Parameters
+        ----------
+        X : DataFrame or array of shape (n, d)
+        coverage : float
+            The share of intervals that should hold the true value, between 0 and 1.
+
+        Returns
+        -------
+        ndarray of shape (n, 2)
+            The lower and upper ends.
+        """
+        numbers = self._numbers(X)
+        check_share("coverage", coverage)
+        self._check_others("predict_interval")
+
+        def held_out(positions: np.ndarray) -> np.ndarray:
+            return self._bounded(self._held_out_rule(positions))
+
+        def measure() -> HeldOutErrors:
+            return HeldOutErrors(self.rows_, self._index_apart(), held_out, self._trained_on())
+
+        weights = getattr(self, "weights", None)  # the one parameter that changes a fitted model
+        errors = self._cached(("errors", weights), measure)
+        _, neighbors = self.index_.query(self._coordinates(numbers), errors.k)
+        ends = errors.intervals(neighbors, self._outputs(X, numbers), coverage, held_out)
+        low, high = self.training_.bounds
+        return ends.clip(min(low, 0), max(high, 0))

@@ -5,43 +5,55 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/model/70_novelty.ipynb #d9018b34
+# %% ../../nbs/library/model/70_novelty.ipynb #2d66157c
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from knn_tutorial._model.groups import deal_folds
 from knn_tutorial._model.intervals import CALIBRATION_ROWS
+from knn_tutorial._model.predicting import FittedModel
 from knn_tutorial._model.rows import StoredRows
+from knn_tutorial._model.training_set import labels_of
 from knn_tutorial.search import NeighborIndex
 
-# %% ../../nbs/library/model/70_novelty.ipynb #63634137
-_FEW_LEVELS = 12
-_NEVER_SEEN = 1e-4  # rows' worth of chance that any column keeps for a new value
+# %% ../../nbs/library/model/70_novelty.ipynb #4cfdea54
+_INNER = 5  # the rate is measured from the edge in to where five times as many rows lie beyond
 
 
 def _tail_rarity(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The rarity of `values` as high values of the sorted column `ordered`."""
     n = len(ordered)
-    few = min(max(3, n // 500), n)
-    edge, inner, median = ordered[-few], ordered[-min(5 * few, n)], ordered[n // 2]
-    # The distance over which the tail thins out by a factor of e, measured near the edge and from the middle.
-    decay = max((edge - inner) / np.log(5), (edge - median) / np.log(1 + n / few)) or np.ptp(ordered) or 1.0
+    few = min(max(3, n // 500), n)  # the rows beyond the edge
+    edge, inner, median = ordered[-few], ordered[-min(_INNER * few, n)], ordered[n // 2]
+    # The distance over which the tail thins out by a factor of e.
+    near_the_edge = (edge - inner) / np.log(_INNER)
+    from_the_middle = (edge - median) / np.log(1 + n / few)
+    decay = max(near_the_edge, from_the_middle) or np.ptp(ordered) or 1.0
     as_high = n - np.searchsorted(ordered, np.fmin(values, edge))
     return -np.log(as_high / n) + np.maximum(values - edge, 0) / decay
+
+# %% ../../nbs/library/model/70_novelty.ipynb #518eab02
+_FEW_LEVELS = 12  # a quantity with no more, such as a month, has values that do not occur
+_NEVER_SEEN = 1e-4  # rows' worth of chance that any column keeps for a new value
+_FADING = 0.3  # a value seen once is a whole row's sign of more to come; each repeat leaves this much
 
 
 class _Column:
     """What the training values of one column say about others."""
 
     def __init__(self, values: np.ndarray, is_category: bool) -> None:
-        self.ordered, self.is_category = np.sort(values), is_category
+        self.ordered = np.sort(values)
         starts = np.flatnonzero(np.diff(self.ordered, prepend=-np.inf))
-        self.levels, self.counts = self.ordered[starts], np.diff(starts, append=len(values))
+        self.levels = self.ordered[starts]
+        self.counts = np.diff(starts, append=len(values))
+        self.is_category = is_category
         self.has_levels = is_category or len(starts) <= _FEW_LEVELS
-        multiples = (
-            self.counts / np.gcd.reduce(self.counts) if len(starts) > 10 else self.counts
-        )  # a doubled file
-        # A value seen once counts as a whole row; one seen twice is a weaker sign of more to come.
-        self.unseen = (np.sum(0.3 ** (multiples - 1)) + _NEVER_SEEN) / len(values)
+        # If many counts share a factor, the file was entered that many times.
+        times_entered = np.gcd.reduce(self.counts) if len(starts) > 10 else 1
+        repeats = self.counts / times_entered - 1
+        self.unseen = (np.sum(_FADING**repeats) + _NEVER_SEEN) / len(values)
 
     def rarity(self, values: np.ndarray) -> np.ndarray:
         level = np.searchsorted(self.levels, values).clip(max=len(self.levels) - 1)
@@ -58,11 +70,12 @@ class _Column:
             rarity = np.where(self.levels[level] == values, rarity, if_new)
         return np.where(np.isnan(values), -np.log(_NEVER_SEEN / len(self.ordered)), rarity)
 
-# %% ../../nbs/library/model/70_novelty.ipynb #2fe03192
-_NEIGHBORS = 10
-_FOLDS = 10
 
+def _rarities(columns: list[_Column], numbers: np.ndarray) -> np.ndarray:
+    """The rarity of each cell of `numbers` (n, width), column by column: shape (width, n)."""
+    return np.array([column.rarity(values) for column, values in zip(columns, numbers.T, strict=True)])
 
+# %% ../../nbs/library/model/70_novelty.ipynb #f54d0bb1
 def _p_values(scores: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
     """The share of the `ordinary` scores that are at least as high as each score, counting the score itself."""
     as_high = len(ordinary) - np.searchsorted(np.sort(ordinary), scores - 1e-9 * np.abs(scores))
@@ -72,6 +85,11 @@ def _p_values(scores: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
 def _strangeness(alone: np.ndarray, together: np.ndarray) -> np.ndarray:
     """Higher for the smaller of two p-values. The larger only breaks ties."""
     return -np.minimum(alone, together) - 1e-6 * np.maximum(alone, together)
+
+# %% ../../nbs/library/model/70_novelty.ipynb #1a7aced8
+_NEIGHBORS = 10  # more than a small clump of odd rows, and still local
+_FOLDS = 10  # so each row is judged by nine tenths of the others
+_FARTHEST = 1e100  # its square is still finite
 
 
 class Novelty:
@@ -111,7 +129,8 @@ class Novelty:
 
     def __call__(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each of the rows (n, width), the p-value and the position of the column most to blame."""
-        rarities, points = _rarities(self.columns, numbers), (numbers / self.unit).clip(-1e100, 1e100)
+        rarities = _rarities(self.columns, numbers)
+        points = (numbers / self.unit).clip(-_FARTHEST, _FARTHEST)
         points = np.where(np.isnan(points), self.medians, points)
         distances, neighbors = self.index.query(points, self.k)
         alone = _p_values(rarities.max(axis=0), self.rarities)
@@ -123,7 +142,27 @@ class Novelty:
         blamed = np.where(alone <= together, rarities.argmax(axis=0), squares.argmax(axis=1))
         return _p_values(_strangeness(alone, together), self.strangeness), blamed
 
+# %% ../../nbs/library/model/70_novelty.ipynb #a80041a0
+class JudgingNovelty(FittedModel):
+    """The layer with `novelty`."""
 
-def _rarities(columns: list[_Column], numbers: np.ndarray) -> np.ndarray:
-    """The rarity of each cell of `numbers` (n, width), column by column: shape (width, n)."""
-    return np.array([column.rarity(values) for column, values in zip(columns, numbers.T, strict=True)])
+    def novelty(self, X: Any) -> pd.DataFrame:
+        """How unusual each row of `X` (n, d) is among the stored rows, judged by all the columns and not by the target.
+
+        Returns
+        -------
+        DataFrame
+            On the index of `X`. `p_value` is the share of training rows that are at least as unusual, so about
+            5% of ordinary rows fall below 0.05. With N training rows it is at least 1/(N + 1), or 0.0005. `column`
+            is the one most to blame, which means little unless the p-value is small.
+        """
+        self._check_others("novelty")
+        encoder, rows = self.encoder_, self.rows_
+        numbers = encoder.transform(X, limited=False)
+
+        def study() -> Novelty:
+            return Novelty(rows, encoder.fenced(rows.numbers).std(axis=0), encoder.mismatch_ > 0)
+
+        p_values, blamed = self._cached("novelty", study)(numbers)
+        names = pd.Index(encoder.names_, tupleize_cols=False)[encoder.sources_[blamed]]
+        return pd.DataFrame({"p_value": p_values, "column": names.to_numpy()}, index=labels_of(X))

@@ -16,11 +16,13 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 
-# %% ../../nbs/library/model/80_packing.ipynb #5168a864
+# %% ../../nbs/library/model/80_packing.ipynb #e4686863
 def _zone(tz: datetime.tzinfo | None) -> str | None:
     """A name that pandas can read back. A zone without one is stored as UTC: the instants are the same."""
-    if tz is None or isinstance(tz, datetime.timezone):
-        return tz and str(datetime.timezone(tz.utcoffset(None)))  # type: ignore[arg-type, return-value]
+    if tz is None:
+        return None
+    if isinstance(tz, datetime.timezone):
+        return str(datetime.timezone(tz.utcoffset(None)))  # such as "UTC+02:00", whatever name it was given
     return getattr(tz, "key", None) or getattr(tz, "zone", None) or "UTC"
 
 
@@ -42,7 +44,7 @@ def _cells(index: pd.Index) -> np.ndarray:
 def _objects(*items: Any) -> np.ndarray:
     return np.fromiter(items, dtype=object, count=len(items))
 
-
+# %% ../../nbs/library/model/80_packing.ipynb #1e1207fd
 _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[..., Any]]] = {
     "float": (float, lambda v: [repr(v)], float),
     "tuple": (tuple, list, lambda *items: items),
@@ -64,6 +66,8 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[..., Any]]] = {
     "uuid": (UUID, lambda v: [str(v)], UUID),
     "bytes": (bytes, lambda v: [v.hex()], bytes.fromhex),
 }
+
+# %% ../../nbs/library/model/80_packing.ipynb #84792549
 _PLAIN = frozenset([str, int, bool, type(None)])
 
 

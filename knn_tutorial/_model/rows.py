@@ -14,25 +14,31 @@ import pandas as pd
 
 from knn_tutorial._model.groups import find_groups
 
-# %% ../../nbs/library/model/10_rows.ipynb #a1f91995
+# %% ../../nbs/library/model/10_rows.ipynb #ff17a849
 class _Shelf:
     """Arrays with spare room at the end, and the labels of the rows in use, in batches."""
 
-    def __init__(self, arrays: list[np.ndarray], labels: pd.Index, capacity: int) -> None:
-        self.used = len(arrays[0])
+    def __init__(self, arrays: dict[str, np.ndarray], labels: pd.Index, capacity: int) -> None:
+        self.used, self.capacity = len(arrays["numbers"]), capacity
         self.labels = [labels]
         self.arrays = arrays
         if capacity > self.used:
-            self.arrays = [np.empty((capacity, *array.shape[1:]), array.dtype) for array in arrays]
-            for roomy, array in zip(self.arrays, arrays, strict=True):
-                roomy[: self.used] = array
+            self.arrays = {name: np.empty((capacity, *a.shape[1:]), a.dtype) for name, a in arrays.items()}
+            for name, array in arrays.items():
+                self.arrays[name][: self.used] = array
+
+    def append(self, arrays: dict[str, np.ndarray], labels: pd.Index) -> None:
+        start, self.used = self.used, self.used + len(labels)
+        self.labels.append(labels)
+        for name, array in self.arrays.items():
+            array[start : self.used] = arrays[name]
 
 
 def _after(labels: pd.Index) -> int:
     """The first whole number above all of `labels`, if they are whole numbers; else 0."""
     return int(labels.max()) + 1 if labels.dtype.kind in "iu" and not labels.hasnans else 0
 
-
+# %% ../../nbs/library/model/10_rows.ipynb #849cbd2c
 class StoredRows:
     """Encoded training rows with their targets, weights and the user's index labels.
 
@@ -85,9 +91,9 @@ class StoredRows:
         """Each class's share of the weight, shape (c,), or the weighted mean target, shape (1,)."""
         weights = np.ones(len(self)) if self.weights is None else self.weights
         shares = weights / weights.sum()
-        return (
-            np.bincount(self.targets, shares, n_classes) if n_classes else np.array([shares @ self.targets])
-        )
+        if n_classes:
+            return np.bincount(self.targets, shares, n_classes)
+        return np.array([shares @ self.targets])
 
     @property
     def labels(self) -> pd.Index:
@@ -110,32 +116,25 @@ class StoredRows:
         weights: np.ndarray | None = None,
         labels: pd.Index | None = None,
     ) -> "StoredRows":
-        """Return these rows followed by new ones.
-
-        A missing weight is 1. Rows without labels are numbered on from the highest label so far.
-        """
+        """These rows and then new ones. A missing weight is 1, and missing labels count on from the highest."""
         if weights is not None and self.weights is None:
             weighted = StoredRows(self.numbers, self.targets, np.ones(len(self)), self.labels, self.subjects)
             return weighted.extended(numbers, targets, weights, labels)
-        start, stop = len(self), len(self) + len(numbers)
         if labels is None:
             labels = pd.RangeIndex(self.next_label, self.next_label + len(numbers))
-        shelf = self._shelf
+        n, shelf = len(self) + len(numbers), self._shelf
         # If other rows already follow ours on the shelf, they are not ours to overwrite.
-        if shelf.used != start or stop > len(shelf.arrays[0]):
-            shelf = _Shelf(self._arrays(), self.labels, stop + stop // 2)
-        shelf.used = stop
-        shelf.labels.append(labels)
-        for array, new in zip(
-            shelf.arrays, [numbers, targets, 1 if weights is None else weights], strict=False
-        ):
-            array[start:stop] = new
-        longer = object.__new__(StoredRows)
-        longer.numbers, longer.targets = shelf.arrays[0][:stop], shelf.arrays[1][:stop]
-        longer.weights = None if self.weights is None else shelf.arrays[2][:stop]
-        longer.subjects = self.subjects
-        longer._shelf, longer.next_label = shelf, max(stop, self.next_label, _after(labels))
+        if shelf.used != len(self) or n > shelf.capacity:
+            shelf = _Shelf(self._arrays(), self.labels, n + n // 2)
+        weights = np.ones(len(numbers)) if weights is None else weights
+        shelf.append({"numbers": numbers, "targets": targets, "weights": weights}, labels)
+
+        longer = object.__new__(StoredRows)  # the constructor would make a shelf of its own
+        longer.weights, longer.subjects, longer._shelf = None, self.subjects, shelf
+        vars(longer).update({name: array[:n] for name, array in shelf.arrays.items()})
+        longer.next_label = max(n, self.next_label, _after(labels))
         return longer
 
-    def _arrays(self) -> list[np.ndarray]:
-        return [self.numbers, self.targets] + ([] if self.weights is None else [self.weights])
+    def _arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"numbers": self.numbers, "targets": self.targets}
+        return arrays if self.weights is None else arrays | {"weights": self.weights}

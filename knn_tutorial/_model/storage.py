@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/model/85_storage.ipynb #832daca9
+# %% ../../nbs/library/model/85_storage.ipynb #cd7c6533
 import hashlib
-import importlib
 import json
 import os
 import shutil
 import uuid
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -23,28 +22,7 @@ import psutil
 
 from knn_tutorial._model.packing import pack, unpack
 
-# %% ../../nbs/library/model/85_storage.ipynb #393a4f02
-FORMAT_VERSION = 2
-
-# The only classes that a file can name, and the module of each.
-ESTIMATORS = {
-    "KNNClassifier": "knn",
-    "KNNRegressor": "knn",
-    "KNNGNN": "gnn",
-    "KNNGNNClassifier": "gnn",
-    "KNNGNNRegressor": "gnn",
-    "LearnedKNNClassifier": "learned",
-    "LearnedKNNRegressor": "learned",
-}
-
-# %% ../../nbs/library/model/85_storage.ipynb #9899496d
-_FREE_AFTER_FIT = ["weights", "mc_samples", "verbose"]
-
-
-def _estimator_class(name: str) -> Any:
-    return getattr(importlib.import_module(f"knn_tutorial.{ESTIMATORS[name]}"), name)
-
-
+# %% ../../nbs/library/model/85_storage.ipynb #569d61e3
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of `path` only once it has been written in full."""
@@ -52,7 +30,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
         raise FileNotFoundError(f"Cannot save to '{path}': its folder does not exist.")
     prefix = f".{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}"  # the name itself may be too long
     for leftover in path.parent.glob(f"{prefix}.[0-9]*.partial"):
-        if not psutil.pid_exists(int(leftover.name.split(".")[2])):  # else another save is still at work
+        process = int(leftover.name.split(".")[2])
+        if not psutil.pid_exists(process):  # else another save is still at work
             with suppress(OSError):
                 leftover.unlink()
     partial = path.with_name(f"{prefix}.{os.getpid()}.{uuid.uuid4().hex}.partial")
@@ -67,41 +46,47 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     finally:
         partial.unlink(missing_ok=True)
 
-
-def _checked_params(model: Any) -> dict[str, Any]:
-    params = model.get_params(deep=False)
-    for name, value in params.items():
-        if callable(value):
-            raise TypeError(
-                f"{name} is a function, and a saved model holds no code. Use pickle for this model."
-            )
-        if name not in _FREE_AFTER_FIT and value != model.fitted_with_[name]:
-            raise ValueError(
-                f"{name} was changed from {model.fitted_with_[name]!r} to {value!r} after fit. "
-                "Fit again, or set it back, before saving."
-            )
-    if isinstance(params.get("random_state"), np.random.Generator | np.random.RandomState):
-        params["random_state"] = None  # fit has drawn from it, so it could not repeat that fit anyway
-    return params
+# %% ../../nbs/library/model/85_storage.ipynb #1781744d
+FORMAT_VERSION = 3
+Sections = dict[str, dict[str, Any]]
+_TITLES = ["params", "encoder", "target", "rows", "fit", "rule"]
 
 
-def save_model(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator to `path`, atomically. This is what `model.save` calls."""
-    name = type(model).__name__
-    if name not in ESTIMATORS or _estimator_class(name) is not model.__class__:
-        raise TypeError(f"load_model could not restore a {name}; it knows {list(ESTIMATORS)}. Use pickle.")
-    sections = {"params": _checked_params(model)} | model._state()
+def write_model(path: str | os.PathLike[str], estimator: str, sections: Sections) -> None:
+    """Write the state of a model of the class called `estimator` to `path`."""
     arrays: list[np.ndarray] = []
-    header: dict[str, Any] = {"format": "knn_tutorial", "version": FORMAT_VERSION, "estimator": name}
-    for title, section in sections.items():
-        header[title] = {key: pack(value, arrays) for key, value in section.items()}
+    header: dict[str, Any] = {"format": "knn_tutorial", "version": FORMAT_VERSION, "estimator": estimator}
+    for title in _TITLES:
+        header[title] = {key: pack(value, arrays) for key, value in sections[title].items()}
     with _replacing(Path(path).expanduser().resolve()) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header))
         for i, array in enumerate(arrays):
             with archive.open(f"{i}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
-# %% ../../nbs/library/model/85_storage.ipynb #90e73891
+# %% ../../nbs/library/model/85_storage.ipynb #2dc925d7
+def _upgrade_from_1(sections: Sections) -> None:
+    """Version 1 had no "auto" scale, signatures, groups or bounds, and did not note time zones."""
+    encoder = sections["encoder"]
+    scaling = {name: encoder.pop(f"{name}_") for name in ("fill", "center", "spread")}
+    encoder.update(scaling_=scaling, zoned_={}, gaps_=np.arange(0), signed_=[])
+    sections["fit"].update(bounds_=[-np.inf, np.inf], space_=None)
+    sections["rule"].update(smoothing=0.0, training_rows=np.arange(0))  # each rule reads only its own keys
+
+
+def _upgrade_from_2(sections: Sections) -> None:
+    """A learned metric of version 2 had no trend, and held a first kernel that it did not use."""
+    if metric := sections["fit"]["space_"]:
+        metric["trend"] = None
+        del metric["space"]["kernels"][0], metric["space"]["spreads"][0]
+
+
+_UPGRADES = {1: _upgrade_from_1, 2: _upgrade_from_2}
+
+# %% ../../nbs/library/model/85_storage.ipynb #4adcd001
+_MOST_GROWTH = 100  # our archives are not compressed; a bomb that fills the memory is
+
+
 @contextmanager
 def _blaming(path: Path, problem: str) -> Iterator[None]:
     try:
@@ -111,8 +96,8 @@ def _blaming(path: Path, problem: str) -> Iterator[None]:
 
 
 def _read_header(archive: zipfile.ZipFile, file_size: int) -> dict[str, Any]:
-    if sum(member.file_size for member in archive.infolist()) > 100 * file_size:
-        raise ValueError("it unpacks to more than 100 times its size")
+    if sum(member.file_size for member in archive.infolist()) > _MOST_GROWTH * file_size:
+        raise ValueError(f"it unpacks to more than {_MOST_GROWTH} times its size")
     header = json.loads(archive.read("model.json"))
     if header["format"] != "knn_tutorial" or not isinstance(header["version"], int):
         raise ValueError("its format is unknown")
@@ -127,28 +112,18 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     return array
 
 
-def _upgrade_from_1(sections: dict[str, dict[str, Any]], family: str) -> None:
-    """Version 1 had no "auto" scale, signatures, groups or bounds, and did not note time zones."""
-    encoder = sections["encoder"]
-    scaling = {name: encoder.pop(f"{name}_") for name in ("fill", "center", "spread")}
-    encoder.update(scaling_=scaling, zoned_={}, gaps_=np.arange(0), signed_=[])
-    sections["fit"].update(bounds_=[-np.inf, np.inf], space_=None)
-    if family == "knn":
-        sections["rule"]["smoothing"] = 0.0
-    elif family == "gnn":
-        sections["rule"]["training_rows"] = np.arange(0)
+def _read_sections(archive: zipfile.ZipFile, header: dict[str, Any]) -> Sections:
+    arrays = [_read_array(archive, f"{i}.npy") for i in range(len(archive.namelist()) - 1)]
+    sections = {
+        title: {key: unpack(data, arrays) for key, data in header[title].items()} for title in _TITLES
+    }
+    for version in range(header["version"], FORMAT_VERSION):
+        _UPGRADES[version](sections)
+    return sections
 
-
-def _restore(cls: Any, header: dict[str, Any], arrays: list[np.ndarray]) -> Any:
-    titles = ["params", "encoder", "target", "rows", "fit", "rule"]
-    sections = {title: {key: unpack(data, arrays) for key, data in header[title].items()} for title in titles}
-    if header["version"] == 1:
-        _upgrade_from_1(sections, ESTIMATORS[header["estimator"]])
-    return cls._from_state(sections)
-
-
-def read_model(path: str | os.PathLike[str]) -> Any:
-    """Restore the estimator in the file at `path`. This is what `load_model` calls."""
+# %% ../../nbs/library/model/85_storage.ipynb #d8b028fa
+def read_model(path: str | os.PathLike[str], find_class: Callable[[str], Any]) -> Any:
+    """Restore the model at `path`. `find_class` gives the class of a name, or None if a file may not name it."""
     path = Path(path).expanduser()
     with path.open("rb") as file:
         with _blaming(path, "is truncated, or is not a model saved by knn_tutorial"):
@@ -159,9 +134,8 @@ def read_model(path: str | os.PathLike[str]) -> Any:
                 f"'{path}' has format version {header['version']}, newer than version {FORMAT_VERSION}, "
                 "which this knn_tutorial reads. Upgrade knn_tutorial."
             )
-        if (name := str(header.get("estimator"))) not in ESTIMATORS:
+        name = str(header.get("estimator"))
+        if (cls := find_class(name)) is None:
             raise ValueError(f"'{path}' holds an unknown estimator, {name!r}.")
-        cls = _estimator_class(name)
         with _blaming(path, "is damaged"):
-            arrays = [_read_array(archive, f"{i}.npy") for i in range(len(archive.namelist()) - 1)]
-            return _restore(cls, header, arrays)
+            return cls.from_state(_read_sections(archive, header))

@@ -17,7 +17,7 @@ from knn_tutorial._space.kernels import Kernel, Rough, Smooth
 from knn_tutorial._space.training import Sample, search_coordinates, train_kernel
 from knn_tutorial.search._threads import in_threads
 
-# %% ../../nbs/library/space/40_space.ipynb #5cecac82
+# %% ../../nbs/library/space/40_space.ipynb #086e9b96
 LEAST_SPREAD = 1e-6  # in place of 0, if all rows are equal
 _SPREAD_ROWS = 4096  # measure a spread to about 1%
 _CELLS = 2**18  # converted at a time, so that the steps in between take little memory
@@ -73,7 +73,7 @@ class LearnedSpace:
     def from_state(cls, state: dict[str, Any]) -> "LearnedSpace":
         """The reverse of `state`."""
         features = Features(*state["features"])
-        kernels = [
+        kernels: list[Kernel] = [
             (Smooth if "bends" in weights else Rough)(features, weights) for weights in state["kernels"]
         ]
         return cls(features, kernels, state["spreads"])
