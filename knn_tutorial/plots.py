@@ -18,7 +18,7 @@ from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-# %% ../nbs/library/support/50_plots.ipynb #478c7bd8
+# %% ../nbs/library/support/50_plots.ipynb #eb278737
 def _axes(ax: Axes | None) -> Axes:
     """The given axes, or those of a new figure."""
     return plt.subplots(layout="constrained")[1] if ax is None else ax
@@ -34,17 +34,29 @@ def _legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any]) -> None:
         text.set(text=str(label), parse_math=False)
 
 
-def _require(table: pd.DataFrame, columns: Sequence[str], source: str) -> None:
+def _require_columns(table: pd.DataFrame, columns: Sequence[str], source: str) -> None:
     """Refuse a table that has no rows or lacks one of the columns."""
     if missing := [column for column in columns if column not in getattr(table, "columns", ())]:
         raise ValueError(f"Expected the DataFrame that {source} returns, but {missing} are not columns.")
     if table.empty:
         raise ValueError(f"The table from {source} has no rows to draw.")
 
-# %% ../nbs/library/support/50_plots.ipynb #6cadf15f
+# %% ../nbs/library/support/50_plots.ipynb #329d8df0
 _SCORE_NAMES = {"rmse": "RMSE", "error_rate": "error rate", "r2": "R²"}
 
 
+def _draw_k_curve(ax: Axes, scores: pd.DataFrame, score: str, name: str) -> None:
+    """Draw the line, the band and the dot of one setting."""
+    by_k = scores.groupby("k")[score]
+    mean = by_k.mean()
+    spread = by_k.std().fillna(0)  # a single fold has none
+    best = mean.idxmax() if score == "r2" else mean.idxmin()
+    (line,) = ax.plot(mean.index, mean)
+    ax.fill_between(mean.index, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0)
+    ax.plot(best, mean[best], "o", color=line.get_color(), markeredgecolor="black", zorder=3)
+    _legend(ax, [line], [f"{name}: best k = {best}" if name else f"best k = {best}"])
+
+# %% ../nbs/library/support/50_plots.ipynb #4a6a5334
 def plot_k_curve(
     scores: pd.DataFrame, score: str | None = None, *, label: str | None = None, ax: Axes | None = None
 ) -> Axes:
@@ -64,7 +76,7 @@ def plot_k_curve(
     -------
     Axes
     """
-    _require(scores, ["k"], "sweep_k")
+    _require_columns(scores, ["k"], "sweep_k")
     choices = [name for name in _SCORE_NAMES if name in scores]
     score = score or next(iter(choices), None)
     if score not in choices:
@@ -73,21 +85,16 @@ def plot_k_curve(
         )
     ax = _axes(ax)
     varied = [name for name in ("metric", "weights") if name in scores and scores[name].nunique() > 1]
-    for setting, rows in scores.groupby(varied, sort=False) if varied else [((), scores)]:
-        by_k = rows.groupby("k")[score]
-        mean, spread = by_k.mean(), by_k.std().fillna(0)
-        best = mean.idxmax() if score == "r2" else mean.idxmin()
-        (line,) = ax.plot(mean.index, mean)
-        ax.fill_between(mean.index, mean - spread, mean + spread, color=line.get_color(), alpha=0.15, lw=0)
-        ax.plot(best, mean[best], "o", color=line.get_color(), markeredgecolor="black", zorder=3)
+    curves = scores.groupby(varied, sort=False) if varied else [((), scores)]
+    for setting, rows in curves:
         name = ", ".join(str(part) for part in (label, *setting) if part is not None)
-        _legend(ax, [line], [f"{name}: best k = {best}" if name else f"best k = {best}"])
+        _draw_k_curve(ax, rows, score, name)
     ax.set(xlabel="number of neighbors k", ylabel=_SCORE_NAMES[score])
     if ax.get_xscale() == "linear":
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return ax
 
-# %% ../nbs/library/support/50_plots.ipynb #a44cd225
+# %% ../nbs/library/support/50_plots.ipynb #4fc4010e
 def _plane(X: ArrayLike, y: ArrayLike | None, ax: Axes | None) -> tuple[np.ndarray, Axes]:
     """Check a table of two numeric columns; return its points (n, 2) and axes labeled with its columns."""
     if np.ndim(X) != 2 or np.shape(X)[1] != 2 or np.shape(X)[0] == 0:
@@ -104,13 +111,25 @@ def _plane(X: ArrayLike, y: ArrayLike | None, ax: Axes | None) -> tuple[np.ndarr
     ax.set_ylabel(str(names[1]), parse_math=False)
     return points, ax
 
+# %% ../nbs/library/support/50_plots.ipynb #e306f232
+_MAX_RESOLUTION = 2000  # four million predictions, and more points than a screen has
+_MARGIN = 0.05  # of a side, as Matplotlib leaves around a scatter plot
+_FLAT_MARGIN = 0.5  # for a feature that has only one value
 
-def _grid(low: np.ndarray, high: np.ndarray, resolution: int) -> np.ndarray:
-    """Points (resolution, resolution, 2) that cover a box and a small margin."""
-    if not 2 <= resolution <= 2000:
-        raise ValueError(f"resolution must be from 2 to 2000, got {resolution}.")
-    margin = np.where(high > low, 0.05 * (high - low), 0.5)
-    return np.stack(np.meshgrid(*np.linspace(low - margin, high + margin, resolution).T), axis=-1)
+
+def _covering_grid(points: np.ndarray, resolution: int) -> np.ndarray:
+    """A grid (resolution, resolution, 2) that covers the `points` (n, 2) and a small margin."""
+    if not 2 <= resolution <= _MAX_RESOLUTION:
+        raise ValueError(f"resolution must be from 2 to {_MAX_RESOLUTION}, got {resolution}.")
+    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
+    margin = np.where(high > low, _MARGIN * (high - low), _FLAT_MARGIN)
+    across, up = np.linspace(low - margin, high + margin, resolution).T
+    return np.stack(np.meshgrid(across, up), axis=-1)
+
+# %% ../nbs/library/support/50_plots.ipynb #14d45f08
+_MARKERS = "os^Dv<>PXh"
+_DOT_STYLE: dict[str, Any] = {"s": 22, "edgecolor": "white", "linewidth": 0.4}
+_TINT = 0.3  # the share of a class's color in its region; the rest is white, so that the rows stand out
 
 
 def _class_colors(count: int) -> np.ndarray:
@@ -121,15 +140,36 @@ def _class_colors(count: int) -> np.ndarray:
 
 def _scatter_classes(ax: Axes, points: np.ndarray, y: ArrayLike, classes: pd.Index) -> None:
     """Draw each class with a color and a marker of its own."""
-    codes, markers = classes.get_indexer(np.asarray(y)), "os^Dv<>PXh"
-    style: dict[str, Any] = {"s": 22, "edgecolor": "white", "linewidth": 0.4, "zorder": 2}
-    handles = [
-        ax.scatter(*points[codes == code].T, color=color, marker=markers[code % len(markers)], **style)
-        for code, color in enumerate(_class_colors(len(classes)))
-    ]
+    codes = classes.get_indexer(np.asarray(y))
+    handles = []
+    for code, color in enumerate(_class_colors(len(classes))):
+        marker = _MARKERS[code % len(_MARKERS)]
+        handles.append(
+            ax.scatter(*points[codes == code].T, color=color, marker=marker, zorder=2, **_DOT_STYLE)
+        )
     _legend(ax, handles, list(classes))
 
-# %% ../nbs/library/support/50_plots.ipynb #9a74c8a3
+
+def _paint_classes(ax: Axes, grid: np.ndarray, predicted: np.ndarray, classes: pd.Index) -> None:
+    """Color each point of the `grid` (r, r, 2) by its `predicted` class (r * r,)."""
+    colors = _class_colors(len(classes))[classes.get_indexer(predicted)]
+    colors[:, :3] = (1 - _TINT) + _TINT * colors[:, :3]
+    ax.pcolormesh(grid[..., 0], grid[..., 1], colors.reshape(*grid.shape[:2], 4), rasterized=True)
+
+# %% ../nbs/library/support/50_plots.ipynb #1d60c90f
+def _paint_quantities(ax: Axes, grid: np.ndarray, predicted: np.ndarray, y: ArrayLike | None) -> Normalize:
+    """Color each point of the `grid` (r, r, 2) by its `predicted` value, on a scale that also covers `y`."""
+    shown = predicted if y is None else np.concatenate([predicted, np.asarray(y)])
+    norm = Normalize(np.nanmin(shown), np.nanmax(shown))
+    mesh = ax.pcolormesh(
+        grid[..., 0], grid[..., 1], predicted.reshape(grid.shape[:2]), norm=norm, rasterized=True
+    )
+    name = getattr(y, "name", None)
+    colorbar = ax.figure.colorbar(mesh, ax=ax)
+    colorbar.set_label("prediction" if name is None else str(name), parse_math=False)
+    return norm
+
+# %% ../nbs/library/support/50_plots.ipynb #bd91b7d7
 def plot_decision_regions(
     model: Any, X: ArrayLike, y: ArrayLike | None = None, *, resolution: int = 150, ax: Axes | None = None
 ) -> Axes:
@@ -152,35 +192,38 @@ def plot_decision_regions(
     Axes
     """
     points, ax = _plane(X, y, ax)
-    grid = _grid(np.nanmin(points, axis=0), np.nanmax(points, axis=0), resolution)
+    grid = _covering_grid(points, resolution)
     queries = grid.reshape(-1, 2)
-    predicted = model.predict(
-        pd.DataFrame(queries, columns=X.columns) if isinstance(X, pd.DataFrame) else queries
-    )
-    seen = predicted if y is None else np.asarray(y)
+    if isinstance(X, pd.DataFrame):
+        queries = pd.DataFrame(queries, columns=X.columns)
+    predicted = model.predict(queries)
     if getattr(model, "classes_", None) is not None:
-        classes = pd.Index(model.classes_).append(pd.Index(seen)).unique()
-        colors = _class_colors(len(classes))[classes.get_indexer(predicted)]
-        colors[:, :3] = 0.7 + 0.3 * colors[:, :3]  # pale, so that the rows stand out
-        ax.pcolormesh(grid[..., 0], grid[..., 1], colors.reshape(resolution, resolution, 4), rasterized=True)
+        labels = predicted if y is None else np.asarray(y)
+        classes = pd.Index(model.classes_).append(pd.Index(labels)).unique()  # y may hold new ones
+        _paint_classes(ax, grid, predicted, classes)
         if y is not None:
             _scatter_classes(ax, points, y, classes)
     else:
-        norm = Normalize(min(predicted.min(), seen.min()), max(predicted.max(), seen.max()))
-        mesh = ax.pcolormesh(
-            grid[..., 0], grid[..., 1], predicted.reshape(resolution, -1), norm=norm, rasterized=True
-        )
-        name = getattr(y, "name", None)
-        ax.figure.colorbar(mesh, ax=ax).set_label(
-            "prediction" if name is None else str(name), parse_math=False
-        )
+        norm = _paint_quantities(ax, grid, predicted, y)
         if y is not None:
-            ax.scatter(points[:, 0], points[:, 1], c=seen, norm=norm, s=22, edgecolor="white", linewidth=0.4)
+            ax.scatter(points[:, 0], points[:, 1], c=np.asarray(y), norm=norm, **_DOT_STYLE)
     if y is None:
         ax.scatter(points[:, 0], points[:, 1], color="black", s=8)
     return ax
 
-# %% ../nbs/library/support/50_plots.ipynb #5f25a335
+# %% ../nbs/library/support/50_plots.ipynb #d0293fec
+_OUTLINE_RESOLUTION = 300  # fine enough for the corners of a diamond
+
+
+def _outline_ball(
+    ax: Axes, distance: Callable[[np.ndarray], np.ndarray], radius: float, area: np.ndarray
+) -> None:
+    """Draw where `distance` equals `radius`, within the box around the points `area` (n, 2)."""
+    grid = _covering_grid(area, _OUTLINE_RESOLUTION)
+    distances = np.reshape(distance(grid.reshape(-1, 2)), grid.shape[:2])
+    ax.contour(grid[..., 0], grid[..., 1], distances, [radius], colors="gray", linestyles="--")
+
+# %% ../nbs/library/support/50_plots.ipynb #f728074a
 def plot_neighborhood(
     X: ArrayLike,
     query: ArrayLike,
@@ -210,62 +253,117 @@ def plot_neighborhood(
     -------
     Axes
     """
-    center, positions = np.asarray(query, dtype=float).ravel(), np.ravel(rows)
+    center = np.asarray(query, dtype=float).ravel()
     if center.size != 2:
         raise ValueError(f"query must be one point of two features, but it has shape {np.shape(query)}.")
     points, ax = _plane(X, y, ax)
+    positions = np.ravel(rows)
     if positions.dtype.kind not in "iu" or not np.all((positions >= 0) & (positions < len(points))):
         raise ValueError(f"rows must be positions in X, from 0 to {len(points) - 1}, got {positions}.")
     near = points[positions]
     if y is None:
         ax.scatter(points[:, 0], points[:, 1], color="gray", s=14)
     else:
-        _scatter_classes(ax, points, y, pd.Index(np.asarray(y)).factorize(sort=True)[1])
+        _, classes = pd.Index(np.asarray(y)).factorize(sort=True)
+        _scatter_classes(ax, points, y, classes)
     for point in near:
         ax.plot(*np.transpose([center, point]), color="black", linewidth=0.7, zorder=1)
     rings = ax.scatter(near[:, 0], near[:, 1], s=70, facecolor="none", edgecolor="black", zorder=3)
     star = ax.scatter(center[0], center[1], s=150, marker="*", color="black", edgecolor="white", zorder=4)
     _legend(ax, [star, rings], ["query", "neighbor"])
     if distance is not None:
-        everything = np.vstack([points, center])
-        grid = _grid(np.nanmin(everything, axis=0), np.nanmax(everything, axis=0), 300)
-        reach = np.reshape(distance(grid.reshape(-1, 2)), grid.shape[:2])
-        ax.contour(
-            grid[..., 0], grid[..., 1], reach, [np.max(distance(near))], colors="gray", linestyles="--"
-        )
+        _outline_ball(ax, distance, radius=np.max(distance(near)), area=np.vstack([points, center]))
     return ax
 
-# %% ../nbs/library/support/50_plots.ipynb #aa8eedd2
+# %% ../nbs/library/support/50_plots.ipynb #8bb529d7
+_LONGEST_TICK = 30  # characters, or the labels would crowd out the bars
+_PLAIN_MAGNITUDES = range(-5, 12)  # powers of ten that are easier to read without an exponent
+
+
 def _brief(value: Any) -> str:
-    """A label or target, short enough for a tick."""
+    """A label or target, short enough for a tick. Long names often differ only at the end, so that is kept."""
     text = f"{value:,.7g}" if isinstance(value, float | np.floating) else str(value)
-    return text if len(text) <= 30 else f"{text[:18]}…{text[-11:]}"
+    if len(text) <= _LONGEST_TICK:
+        return text
+    return f"{text[:18]}…{text[-11:]}"
 
 
 def _number_format(amounts: np.ndarray) -> str:
     """One format for all the figures of a plot, which gives the largest of `amounts` three digits or more."""
-    magnitude = int(np.floor(np.log10(np.abs(amounts).max() or 1)))
-    return f",.{max(2 - magnitude, 0)}f" if -6 < magnitude < 12 else ".3g"
+    largest = np.abs(amounts).max() or 1
+    magnitude = int(np.floor(np.log10(largest)))
+    decimals = max(2 - magnitude, 0)
+    return f",.{decimals}f" if magnitude in _PLAIN_MAGNITUDES else ".3g"
+
+# %% ../nbs/library/support/50_plots.ipynb #1a4accc3
+_NEGLIGIBLE = 1e-9  # of all the contributions; a remainder this small is only rounding
 
 
 def _waterfall_steps(rows: pd.DataFrame, top: int, classes: bool) -> list[tuple[str, float]]:
     """The name and size of each step from the baseline to the prediction of one query."""
     rows = rows.sort_values("contribution", key=np.abs, ascending=False, kind="stable")
     shown, others = rows.iloc[:top], rows.iloc[top:]
-    style = _number_format(rows["target"].to_numpy()) if not classes else ""
-    steps = [
-        (f"{_brief(row)} → {_brief(target) if classes else format(target, style)}", contribution)
-        for row, target, contribution in zip(
-            shown["neighbor"], shown["target"], shown["contribution"], strict=True
-        )
-    ]
+    if classes:
+        targets = [_brief(target) for target in shown["target"]]
+    else:
+        style = _number_format(rows["target"].to_numpy())
+        targets = [format(target, style) for target in shown["target"]]
+    names = [f"{_brief(row)} → {target}" for row, target in zip(shown["neighbor"], targets, strict=True)]
+    steps = list(zip(names, shown["contribution"], strict=True))
     if len(others):
-        steps.append((f"{len(others)} other neighbor{'s' * (len(others) > 1)}", others["contribution"].sum()))
-    if abs(remainder := rows["remainder"].iloc[0]) > 1e-9 * rows["contribution"].abs().sum():
+        noun = "neighbor" if len(others) == 1 else "neighbors"
+        steps.append((f"{len(others)} other {noun}", others["contribution"].sum()))
+    remainder = rows["remainder"].iloc[0]
+    if abs(remainder) > _NEGLIGIBLE * rows["contribution"].abs().sum():
         steps.append(("all else", remainder))
     return steps
 
+# %% ../nbs/library/support/50_plots.ipynb #a34a919f
+def _draw_waterfall(ax: Axes, baseline: float, steps: list[tuple[str, float]], classes: bool) -> None:
+    names, sizes = zip(*steps, strict=True)
+    levels = baseline + np.cumsum([0, *sizes])
+    lines = np.arange(len(steps) + 2)
+    style = ".1%" if classes else _number_format(np.array(sizes))
 
+    colors = ["C1" if size < 0 else "C0" for size in sizes]
+    bars = ax.barh(lines[1:-1], sizes, height=0.7, left=levels[:-1], color=colors)
+    ax.bar_label(bars, [format(size, "+" + style) for size in sizes], padding=3, fontsize="small")
+    ax.vlines(levels, lines[:-1], lines[1:], color="gray", linewidth=0.8, zorder=0)
+    for end in (0, -1):
+        point = (levels[end], lines[end])
+        ax.plot(*point, "D", color="black")
+        text = format(levels[end], style)
+        ax.annotate(text, point, xytext=(8, 0), textcoords="offset points", va="center", weight="bold")
+
+    start = "share of all rows" if classes else "mean of all rows"
+    ax.set_yticks(lines, [start, *names, "prediction"], parse_math=False)
+    ax.set(ylabel="training row → its target", ylim=(lines[-1] + 0.6, -0.6))  # the first line on top
+    ax.use_sticky_edges = False  # or a bar's foot would get no margin
+    ax.margins(x=0.3)  # room for the figures beside the bars
+    ax.xaxis.set_major_locator(MaxNLocator(5))
+    ax.xaxis.set_major_formatter(lambda value, _: f"{100 * value:.4g}%" if classes else f"{value:,.10g}")
+
+# %% ../nbs/library/support/50_plots.ipynb #050fc364
+_EXPLANATION_COLUMNS = ["query", "neighbor", "target", "influence", "baseline", "contribution", "remainder"]
+
+
+def _rows_of_query(explanation: pd.DataFrame, query: Any) -> pd.DataFrame:
+    """The lines of `explanation` that belong to `query`, or to the first query if that is None."""
+    codes, queries = pd.factorize(explanation["query"], use_na_sentinel=False)
+    if query is None:
+        return explanation[codes == 0]
+    if query not in queries:
+        raise ValueError(
+            f"There is no query {query!r} in the explanation; it starts with {list(queries[:5])}."
+        )
+    return explanation[codes == queries.get_loc(query)]
+
+
+def _name_of_winner(rows: pd.DataFrame) -> str:
+    in_favor = rows["target"][(rows["contribution"] > 0) & (rows["influence"] > 0)]
+    return _brief(in_favor.iloc[0]) if len(in_favor) else "the predicted class"
+
+# %% ../nbs/library/support/50_plots.ipynb #22d3b9e1
 def plot_explanation(
     explanation: pd.DataFrame, query: Any = None, *, top: int = 8, ax: Axes | None = None
 ) -> Axes:
@@ -285,48 +383,15 @@ def plot_explanation(
     -------
     Axes
     """
-    _require(
-        explanation,
-        ["query", "neighbor", "target", "influence", "baseline", "contribution", "remainder"],
-        "explain",
-    )
+    _require_columns(explanation, _EXPLANATION_COLUMNS, "explain")
     if top < 1:
         raise ValueError(f"top must be at least 1, got {top}.")
-    codes, queries = pd.factorize(explanation["query"], use_na_sentinel=False)
-    if query is not None and query not in queries:
-        raise ValueError(
-            f"There is no query {query!r} in the explanation; it starts with {list(queries[:5])}."
-        )
-    code = 0 if query is None else queries.get_loc(query)
-    rows = explanation[codes == code]
+    rows = _rows_of_query(explanation, query)
     classes = rows["target"].dtype.kind != "f"
-    names, sizes = zip(*_waterfall_steps(rows, top, classes), strict=True)
-    levels = rows["baseline"].iloc[0] + np.cumsum([0, *sizes])
-    style, lines = ".1%" if classes else _number_format(np.array(sizes)), np.arange(len(sizes) + 2)
-
     ax = _axes(ax)
-    bars = ax.barh(lines[1:-1], sizes, 0.7, levels[:-1], color=["C1" if size < 0 else "C0" for size in sizes])
-    ax.bar_label(bars, [format(size, "+" + style) for size in sizes], padding=3, fontsize="small")
-    ax.vlines(levels, lines[:-1], lines[1:], color="gray", linewidth=0.8, zorder=0)
-    for line, level in [(0, levels[0]), (lines[-1], levels[-1])]:
-        ax.plot(level, line, "D", color="black")
-        ax.annotate(
-            format(level, style),
-            (level, line),
-            (8, 0),
-            textcoords="offset points",
-            va="center",
-            weight="bold",
-        )
-    start = "share of all rows" if classes else "mean of all rows"
-    ax.set_yticks(lines, [start, *names, "prediction"], parse_math=False)
-    ax.use_sticky_edges = False
-    ax.margins(x=0.3)
-    ax.xaxis.set_major_locator(MaxNLocator(5))
-    ax.xaxis.set_major_formatter(lambda value, _: f"{100 * value:.4g}%" if classes else f"{value:,.10g}")
-    ax.set(ylabel="training row → its target", ylim=(lines[-1] + 0.6, -0.6))
-    in_favor = rows["target"][(rows["contribution"] > 0) & (rows["influence"] > 0)]
-    winner = _brief(in_favor.iloc[0]) if len(in_favor) else "the predicted class"
-    ax.set_xlabel(f"probability of {winner}" if classes else "predicted value", parse_math=False)
-    ax.set_title(f"Why query {_brief(queries[code])} gets its prediction", parse_math=False)
+    _draw_waterfall(ax, rows["baseline"].iloc[0], _waterfall_steps(rows, top, classes), classes)
+    ax.set_xlabel(
+        f"probability of {_name_of_winner(rows)}" if classes else "predicted value", parse_math=False
+    )
+    ax.set_title(f"Why query {_brief(rows['query'].iloc[0])} gets its prediction", parse_math=False)
     return ax
