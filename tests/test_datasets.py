@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_wine
 
 from knn_tutorial import datasets
 from knn_tutorial.datasets import catalog, load, paper_tables
@@ -47,6 +49,12 @@ def test_recipe_matches_the_catalog(name):
     ):
         pytest.skip("its raw files are not in KNN_TUTORIAL_DATA")
     assert_as_cataloged(name)
+
+
+def test_a_shipped_set_has_the_cells_of_an_independent_copy():
+    (X, y), theirs = load("wine"), load_wine()
+    assert_allclose(X, theirs.data)
+    assert_array_equal(pd.factorize(y)[0], theirs.target)
 
 
 def test_only_sets_that_may_be_passed_on_are_shipped():

@@ -75,6 +75,7 @@ def test_a_wild_target_is_named_and_left_out(family):
     with pytest.warns(UserWarning, match="999999 in row 0 is absurdly far"):
         model = regressor(family).fit(X, y.mask(y.index == 0, 999_999))
     assert_array_equal(model.predict(X), regressor(family).fit(X[1:], y[1:]).predict(X))
+    assert model.score(X, y) > 0.8
 
 
 @pytest.mark.filterwarnings("error")
@@ -82,6 +83,7 @@ def test_a_long_tailed_or_mostly_zero_target_is_not_wild():
     X, noise = normal(2000, 2)
     for y in np.exp(2.5 * noise), np.exp(5 + 2 * noise) * (X["a"] > 2), 1.0 * (X["a"] > 2.8):
         assert len(KNNRegressor(3).fit(X, y).rows_) == 2000
+        assert y.max() > 50 * np.median(y), "the target has no tail to mistake"
 
 
 @pytest.mark.parametrize("metric", ["manhattan", "gower", "mahalanobis"])
@@ -125,8 +127,9 @@ def test_a_later_date_counts_as_the_last_one(family):
     "change", [{"flag": 1}, {"kind": "new"}, {"total": np.float32(1.0000001)}, {"total": 7}]
 )
 def test_a_column_that_was_constant_has_no_say(family, change):
-    model, Q, _ = with_idle_columns(family)
+    model, Q, y = with_idle_columns(family)
     assert_array_equal(model.predict(Q.assign(**change)), model.predict(Q))
+    assert model.score(Q.assign(**change), y) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -158,7 +161,7 @@ def test_a_file_entered_twice_gives_about_the_result_of_one(family):
         log_loss(y[400:], classifier(family).fit(X.iloc[rows], y.iloc[rows]).predict_proba(X[400:]))
         for rows in (np.r_[:400], np.r_[:400, :400])
     )
-    assert twice < 1.1 * once
+    assert twice < 1.1 * once and once < 0.62  # a constant has log 2 = 0.69
 
 
 @pytest.mark.parametrize("dataset, share", [("heart", 1), ("heart", 0.4), ("balance", 1), ("housing", 0.5)])
@@ -309,6 +312,7 @@ def test_other_frames_give_the_result_of_the_pandas_table(form):
 def test_records_are_rows():
     X, y = typed_table()
     model, records = KNNRegressor(3).fit(X, y), X.to_dict("records")
+    assert_array_equal(model.kneighbors(records, 1)[1].ravel(), np.arange(80))
     assert_allclose(model.predict(records), model.predict(X))
     assert_allclose([model.predict(record)[0] for record in records[:9]], model.predict(X[:9]))
     assert_allclose(model.predict(X.to_dict("list")), model.predict(X))

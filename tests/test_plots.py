@@ -68,6 +68,14 @@ def test_regions_of_a_regressor_are_its_predictions(ax):
     assert ax.collections[0].get_array().tolist() == [[0.5, 2.5], [1.5, 3.5]]
 
 
+def test_rows_share_the_color_scale_of_the_predictions(ax):
+    plot_decision_regions(
+        KNNRegressor(4).fit(CORNERS, [0, 1, 2, 9]), CORNERS, [0, 1, 2, 9], resolution=2, ax=ax
+    )
+    mesh, dots = ax.collections
+    assert mesh.get_clim() == dots.get_clim() == (0, 9)
+
+
 @pytest.mark.parametrize("count", [2, 15])
 def test_each_region_has_the_color_of_its_class(ax, count):
     X, y = np.c_[np.arange(count), np.arange(count)], [f"class {count - i}" for i in range(count)]
@@ -115,7 +123,9 @@ def test_users_text_stays_text():
     figure.draw_without_rendering()
     assert set(legend(axes[0])) == set(odd) < set(legend(axes[1]))
     assert legend(axes[2])[1].startswith("_hidden")
-    assert not any(text.get_parse_math() for text in figure.findobj(Text) if "$" in text.get_text())
+    for ax in [*axes[:4], figure.axes[-1]]:  # the last is the color bar
+        with_dollars = [text for text in ax.findobj(Text) if "$" in text.get_text()]
+        assert with_dollars and not any(text.get_parse_math() for text in with_dollars)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import math
 import pickle
 from decimal import Decimal
 
@@ -17,6 +18,7 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
 from knn_tutorial._limits import MAX_INDICATORS
 from knn_tutorial._tables.encoder import TableEncoder
+from knn_tutorial._tables.fences import find_fences
 from knn_tutorial.knn import KNNClassifier, KNNRegressor
 
 
@@ -35,6 +37,56 @@ def test_scaling_and_filling_agree_with_scikit_learn(scale, peer, n):
     assert_array_equal(encoder.fit_transform(X), encoder.transform(pd.DataFrame(X)))
     filled = np.where(np.isnan(Q), np.nanmean(X, axis=0), Q)
     assert_allclose(encoder.transform(Q), peer.fit(X).transform(filled), rtol=1e-8, atol=1e-8)
+
+
+def obvious_fences(column):
+    """The fences of one column, as the appendix defines them."""
+
+    def trimmed(cells, share):
+        median = cells[(len(cells) - 1) // 2]
+        below, above = np.sum(cells < median), np.sum(cells > median)
+        return cells[math.ceil(share * below)], cells[-1 - math.ceil(share * above)]
+
+    cells = np.sort(column[~np.isnan(column)])
+    is_long_enough = len(cells) >= 20
+    low, high = trimmed(cells, 0.3)
+    if low < high:
+        cells = cells[(cells >= low - 20 * (high - low)) & (cells <= high + 20 * (high - low))]
+    low, high = trimmed(cells, 0.04)
+    margin = (high - low) / 2 if low < high and is_long_enough else np.inf
+    return low - margin, high + margin
+
+
+def awkward_columns(n, d):
+    """Columns with ties, tails, codes for "unknown" and gaps, in numbers that float32 can hold."""
+    rng = np.random.default_rng(n)
+    X = rng.normal(size=(n, d))
+    X[:, 1::7] = np.exp(3 * X[:, 1::7])
+    X[:, 2::7] = X[:, 2::7].round()
+    X[:, 3::7] = X[:, 3::7] > 2
+    X[: n // 10, 4::7] = -999
+    X[: n // 20, 5::7] = 1e6
+    X[1:, ::3][rng.random(X[1:, ::3].shape) < rng.random(X[0, ::3].shape)] = np.nan
+    return X.astype(np.float32).astype(np.float64)
+
+
+@pytest.mark.parametrize("n, d", [(1, 7), (19, 7), (20, 30), (401, 700), (40_000, 10)])
+def test_fences_agree_with_the_obvious_version(n, d):
+    X = awkward_columns(n, d)
+    expected = np.transpose([obvious_fences(cells) for cells in X.T])
+    assert_allclose(find_fences(X), expected, rtol=1e-12)
+    assert_allclose(find_fences(X.astype(np.float32)), expected, rtol=1e-12)
+    beside_an_empty_column = find_fences(np.c_[np.full(n, np.nan), X])
+    assert_allclose(beside_an_empty_column, np.c_[[0, 0], expected], rtol=1e-12)
+
+
+@pytest.mark.parametrize("scale", ["auto", "standard", "range"])
+def test_a_column_is_encoded_alike_in_a_wide_table_of_any_layout_and_alone(scale):
+    X = awkward_columns(400, 700)
+    expected = TableEncoder(scale).fit_transform(X[:, :7])[:, :7]
+    frame = pd.DataFrame(X)
+    for wide in [X, np.asfortranarray(X), X.astype("f4"), frame, frame.astype("f4"), frame.assign(text="a")]:
+        assert_allclose(TableEncoder(scale).fit_transform(wide)[:, :7], expected, atol=1e-10)
 
 
 @pytest.mark.parametrize("offset, unit", [(1e12, 1), (0, 1e300), (0, 1e-300)])
@@ -331,6 +383,7 @@ def test_an_identifier_costs_no_memory_and_no_accuracy():
     plain, model = (KNNRegressor(5, weights="distance").fit(table[50:], y[50:]) for table in (X, named))
     assert_allclose(model.predict(named[:50]), plain.predict(X[:50]))
     assert b"customer" not in pickle.dumps(model)
+    assert b"customer" in pickle.dumps(TableEncoder(drop_identifiers=False).fit(named))
 
 
 @each("Classifier")
@@ -345,19 +398,31 @@ def test_the_classic_rule_ignores_the_order_of_a_file():
     rng = np.random.default_rng(0)
     y = np.repeat([0, 1, 2], 100)
     X, order = rng.integers(3, size=(300, 2)) + y[:, None], rng.permutation(300)
-    assert_allclose(
-        KNNClassifier().fit(X, y).predict_proba(X), KNNClassifier().fit(X[order], y[order]).predict_proba(X)
-    )
+    in_order, shuffled = KNNClassifier().fit(X, y), KNNClassifier().fit(X[order], y[order])
+    assert_allclose(in_order.predict_proba(X), shuffled.predict_proba(X))
+    assert in_order.score(X, y) > 0.55  # a constant scores 1/3
 
 
 @each_estimator
 def test_every_kind_of_column_works(name):
-    model, (Q, _) = fitted(name), untidy(name, 8, seed=1)
+    model = make(name, **{"max_epochs": 150} if "GNN" in name else {}).fit(*untidy(name, 120))
+    Q, answers = untidy(name, 400, seed=1)
     kinds = "number category category number number number date number empty identifier"
     assert model.encoder_.kinds_ == kinds.split()
     assert model.feature_names_in_.tolist() == Q.columns.tolist()
-    predictions = model.predict(Q.assign(color="mauve"))
-    assert set(predictions) <= {"cat", "dog"} if classifies(name) else np.abs(predictions - 100).max() < 60
+    # A constant has an accuracy of about 0.5, and an R² of 0 at best.
+    assert model.score(Q.assign(color="mauve"), answers) > (0.65 if classifies(name) else 0.15)
+
+
+def test_each_column_reaches_the_numbers_unless_it_is_constant_or_ignored():
+    (X, _), (Q, _) = untidy("KNNRegressor"), untidy("KNNRegressor", seed=1)
+    encoder = TableEncoder("auto", drop_identifiers=True)
+    with pytest.warns(UserWarning, match=r"ignores .*\['owner'\]"):
+        numbers = encoder.fit_transform(X)
+    for name, cells in Q.assign(constant=8.0, empty=1.0).items():
+        changed = (encoder.transform(X.assign(**{name: cells.array})) != numbers).any(axis=0)
+        expected = set() if name in ("constant", "empty", "owner") else {name}
+        assert set(X.columns[encoder.sources_[changed]]) == expected
 
 
 @each_estimator
@@ -372,6 +437,7 @@ def test_gaps_are_filled_from_training_alone(name):
 def test_columns_are_matched_by_name(name):
     model, (Q, _) = fitted(name), untidy(name, 8, seed=1)
     assert_array_equal(outputs(model, Q.iloc[:, ::-1].assign(extra="1,5")), outputs(model, Q))
+    assert not np.array_equal(outputs(model, Q.assign(size=-Q["size"])), outputs(model, Q))
     with pytest.raises(ValueError, match=r"missing columns .*\['rooms'\]"):
         model.predict(Q.drop(columns="rooms"))
     with pytest.raises(ValueError, match=r"\['rooms'\]. Its other columns are \['beds'\]"):
@@ -415,12 +481,16 @@ def test_an_empty_row_of_an_array_is_named():
 
 
 @each("Classifier", "Regressor")
-def test_degenerate_targets_work_or_say_why(name):
+def test_a_constant_target_and_a_class_of_one_row_work(name):
     X, _ = untidy(name)
     if not classifies(name):
         assert_allclose(make(name).fit(X, np.full(60, 2.5)).predict(X), 2.5, rtol=1e-6)
         return
-    assert_allclose(make(name).fit(X, ["rare"] + ["usual"] * 59).predict_proba(X).sum(axis=1), 1, rtol=1e-5)
+    model = make(name).fit(X, ["rare"] + ["usual"] * 59)
+    chances = model.predict_proba(X)
+    assert model.classes_.tolist() == ["rare", "usual"]
+    assert_allclose(chances.sum(axis=1), 1, rtol=1e-5)
+    assert chances[0, 0] > 0 and chances[1:, 0].mean() < chances[1:, 1].mean()
     assert set(make(name).fit(X, ["only"] * 60).predict(X)) == {"only"}
 
 

@@ -113,3 +113,10 @@ def test_a_target_left_among_the_features_earns_a_warning(recwarn):
     with pytest.warns(UserWarning, match="'price' is also a column of X") as found:
         KNNRegressor(1).fit(X, X["price"])
     assert found[0].filename == __file__
+
+
+@pytest.mark.parametrize("row", [0, 19, 49])
+def test_a_column_that_differs_from_the_target_in_one_row_is_not_the_target(row, recwarn):
+    y = np.random.default_rng(0).normal(size=50)
+    KNNRegressor(1).fit((y + (np.arange(50) == row))[:, None], y)
+    assert not recwarn
