@@ -24,22 +24,24 @@ from knn_tutorial._tables.frames import MOST_LISTED, NUMERIC, Table, as_frame, a
 from knn_tutorial._tables.leftovers import IGNORED_KINDS, is_identifier, report_identifiers
 from knn_tutorial._tables.matching import match_columns
 
-# %% ../../nbs/library/tables/55_cells.ipynb #8e1633b8
+# %% ../../nbs/library/tables/55_cells.ipynb #d27d0802
 def _plain_values(table: Table, wanted: np.ndarray) -> tuple[np.ndarray, list[int]]:
     """Values (n, d) with the plain columns among the `wanted` (d,) filled in, and the positions of the others.
 
     If there are no others, the values may be the user's own array, and must not be written to.
     """
-    plain, dtype = wanted, None
-    if isinstance(table, pd.DataFrame):
-        dtypes = table.dtypes.values
-        plain = wanted & [isinstance(each, np.dtype) and each.kind in NUMERIC for each in dtypes]
-        dtype = np.float32 if all(each == np.float32 for each in dtypes) else np.float64
+    if isinstance(table, np.ndarray):
+        if wanted.all():
+            return table, []
+        table = pd.DataFrame(table)
+    dtypes = table.dtypes.values
+    plain = wanted & [isinstance(dtype, np.dtype) and dtype.kind in NUMERIC for dtype in dtypes]
     if plain.all():
-        return table.to_numpy(dtype) if isinstance(table, pd.DataFrame) else table, []
+        is_single = all(dtype.type is np.float32 for dtype in dtypes)
+        return table.to_numpy(np.float32 if is_single else np.float64), []
     values = np.zeros(table.shape, order="F")  # the others will be written a column at a time
     if plain.any():
-        values[:, plain] = np.asarray(table.take(np.flatnonzero(plain), axis=1), dtype=np.float64)
+        values[:, plain] = table.take(np.flatnonzero(plain), axis=1).to_numpy(np.float64)
     return values, np.flatnonzero(~plain).tolist()
 
 

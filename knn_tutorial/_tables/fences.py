@@ -10,16 +10,19 @@ import numpy as np
 
 from knn_tutorial._tables.frames import ENOUGH_ROWS
 
-# %% ../../nbs/library/tables/38_fences.ipynb #3fb4ffbe
-_ROWS_TURNED = 4096  # at a time, so that both the rows and the lines stay in the cache
+# %% ../../nbs/library/tables/38_fences.ipynb #04dd8b27
+_TURNED_BYTES = 2**18  # rows become lines a stretch of memory at a time, which stays in the cache
+_FEWEST_TURNED = 256  # rows, or the stretch of each line would be too short for a quick loop
 
 
 def _sorted_lines(values: np.ndarray) -> np.ndarray:
     """Each column of `values` (n, c) in order, with its gaps last: shape (c, n)."""
     dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
     lines = np.empty(values.shape[::-1], dtype)
-    for start in range(0, len(values), _ROWS_TURNED):
-        rows = slice(start, start + _ROWS_TURNED)
+    row_bytes = max(abs(values.strides[0]), 1)
+    step = max(_TURNED_BYTES // row_bytes, _FEWEST_TURNED)
+    for start in range(0, len(values), step):
+        rows = slice(start, start + step)
         lines[:, rows] = values[rows].T
     lines.sort()
     return lines
@@ -34,22 +37,24 @@ def _leading(holds: np.ndarray) -> np.ndarray:
     """For how many values of each line a condition `holds` (c, n), if those come first. Shape (c,)."""
     return np.where(holds[:, -1], holds.shape[1], holds.argmin(axis=1))
 
-# %% ../../nbs/library/tables/38_fences.ipynb #90f5ceb0
+# %% ../../nbs/library/tables/38_fences.ipynb #54704fb4
 _BULK_TRIM = 0.04  # of each side: the bulk is the middle 96%
 _CORE_TRIM = 0.3  # of each side: the core is the middle 70%
 
 
 def _bulk_and_core(lines: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
     """The ends of the bulk and of the core of each `lines[j, start[j]:stop[j]]`; shape (2, 2, c)."""
-    median = _at(lines, (start + stop - 1) // 2)[:, None]
-    below = _leading(lines < median) - start
-    above = stop - _leading(lines <= median)
+    middle = (start + stop - 1) // 2
+    median = _at(lines, middle)[:, None]
+    left_end, right_start = middle.max() + 1, middle.min()  # each side is looked for in its own half
+    below = _leading(lines[:, :left_end] < median) - start
+    above = stop - right_start - _leading(lines[:, right_start:] <= median)
     trims = np.array([[_BULK_TRIM], [_CORE_TRIM]])
     first = start + np.ceil(trims * below).astype(int)
     last = stop - 1 - np.ceil(trims * above).astype(int)
     return _at(lines, np.stack([first, last], axis=1)).astype(np.float64)
 
-# %% ../../nbs/library/tables/38_fences.ipynb #296634a9
+# %% ../../nbs/library/tables/38_fences.ipynb #d846b72f
 _ABSURD = 20  # widths of the core; a log-normal tail stays inside
 
 
@@ -57,20 +62,21 @@ def _fences_of_lines(lines: np.ndarray) -> np.ndarray:
     """The two fences, shape (2, c), of the sorted `lines` (c, n)."""
     c, n = lines.shape
     has_gaps = np.isnan(lines[:, -1]).any()
-    present = np.maximum(_leading(~np.isnan(lines)), 1) if has_gaps else np.full(c, n)
+    # An empty line counts as holding one value, its NaN, so that there is a median to look up.
+    present = np.maximum(_leading(lines < np.inf), 1) if has_gaps else np.full(c, n)
     (low, high), (core_low, core_high) = _bulk_and_core(lines, np.zeros(c, dtype=int), present)
     reach = np.where(core_high > core_low, _ABSURD * (core_high - core_low), np.inf)
     floor, ceiling = core_low - reach, core_high + reach
     if (lines[:, 0] < floor).any() or (_at(lines, present - 1) > ceiling).any():
         start = _leading(lines < floor[:, None])
-        stop = _leading(lines <= ceiling[:, None])
+        stop = np.maximum(_leading(lines <= ceiling[:, None]), 1)
         (low, high), _ = _bulk_and_core(lines, start, stop)
     half_width = high / 2 - low / 2  # halved first, so that it cannot overflow
     margin = np.where((high > low) & (present >= ENOUGH_ROWS), half_width, np.inf)
     return np.array([low - margin, high + margin])
 
-# %% ../../nbs/library/tables/38_fences.ipynb #a7f0c0be
-_SORTED_CELLS = 2**17  # at a time: a megabyte, which stays in the cache
+# %% ../../nbs/library/tables/38_fences.ipynb #e490ed30
+_SORTED_CELLS = 2**18  # at a time: two megabytes, which stay in the cache
 _FEWEST_LINES = 8  # so many cells of a row are fetched from memory together anyway
 
 

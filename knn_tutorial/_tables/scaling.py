@@ -61,7 +61,7 @@ def _draw_in(block: np.ndarray, fences: np.ndarray, spread: np.ndarray) -> None:
     excess[(low == high) & (excess <= 2 * _SINGLE_ROUNDING)] = 0  # a constant, rounded differently
     block[rows, columns] = fence + np.sign(beyond) * unit * np.log1p(excess)
 
-# %% ../../nbs/library/tables/40_scaling.ipynb #5c1c9fad
+# %% ../../nbs/library/tables/40_scaling.ipynb #c7cc48d7
 @dataclass(frozen=True)
 class Scaling:
     """Maps a value x to `(x - center) / spread`, and a gap to where `fill` goes. Each has shape (d,)."""
@@ -118,6 +118,8 @@ class Scaling:
         numbers = np.empty((n, d + len(flagged)))
         for rows, block in blocks(values):
             gaps = np.isnan(block)
+            if len(flagged):
+                numbers[rows, d:] = gaps[:, flagged]
             if gaps.any():
                 np.copyto(block, self.fill, where=gaps)
             if self.limits is not None and limited:
@@ -126,7 +128,6 @@ class Scaling:
                 _draw_in(block, self.fences, self.spread)
             block -= self.center
             block /= self.spread
-            numbers[rows, d:] = gaps[:, flagged]
             if self.limits is not None and not limited:
                 gaps[:, flagged] = False
                 block[gaps] = np.nan

@@ -11,44 +11,47 @@ from typing import Literal
 
 import numpy as np
 
-# %% ../../nbs/library/tables/35_statistics.ipynb #4b7f0039
+# %% ../../nbs/library/tables/35_statistics.ipynb #b71fbc32
 _BLOCK_CELLS = 2**16  # half a megabyte, which stays in the cache
 _FEWEST_BLOCK_ROWS = 64  # so that the work done once for each block stays small beside that for its cells
-_NARROW = 128  # columns; in a wider block, turning it around costs more than it saves
+_NARROW = 128  # columns; a longer row is a long enough loop
 
 
-def blocks(values: np.ndarray, copy: bool | None = True) -> Iterator[tuple[slice, np.ndarray]]:
-    """A few rows of `values` (n, d) at a time, as float64. With `copy=None`, a block may be a view."""
+def blocks(values: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """Copies in float64 of a few rows of `values` (n, d) at a time, each with the rows that it holds."""
     n, d = values.shape
     size = max(_BLOCK_CELLS // d, _FEWEST_BLOCK_ROWS)
-    order: Literal["F", "K"] = "F" if d <= _NARROW else "K"
+    order: Literal["F", "C"] = "F" if d <= _NARROW else "C"
     for start in range(0, n, size):
         rows = slice(start, start + size)
-        yield rows, np.array(values[rows], dtype=np.float64, order=order, copy=copy)
+        yield rows, np.array(values[rows], dtype=np.float64, order=order)
 
 
 def extremes(values: np.ndarray) -> np.ndarray:
     """The lowest and highest value of each column of `values` (n, d), NaN if it has none. Shape (2, d)."""
+    # For so little work, copies pay only where the loops would be short: along the rows of a narrow table.
+    has_short_loops = values.shape[1] <= _NARROW and values.strides[0] > values.strides[1]
+    parts = (block for _, block in blocks(values)) if has_short_loops else [values]
     low = high = np.full(values.shape[1], np.nan)
-    for _, block in blocks(values, copy=None):
-        low = np.fmin(low, np.fmin.reduce(block))  # fmin is the minimum that skips NaN
-        high = np.fmax(high, np.fmax.reduce(block))
-    return np.array([low, high])
+    for part in parts:
+        low = np.fmin(low, np.fmin.reduce(part))  # fmin is the minimum that skips NaN
+        high = np.fmax(high, np.fmax.reduce(part))
+    return np.array([low, high], dtype=np.float64)
 
-# %% ../../nbs/library/tables/35_statistics.ipynb #998c8a99
+# %% ../../nbs/library/tables/35_statistics.ipynb #115d66a8
 def _block_moments(block: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.ndarray]:
     """The count, mean and squares of each column of `block` (n, d), without its gaps. Overwrites `block`."""
     count: np.ndarray | int = len(block)
     sums = block.sum(axis=0)
     gaps = np.isnan(block) if np.isnan(sums).any() else None
     if gaps is not None:
-        block[gaps] = 0
+        np.copyto(block, 0, where=gaps)
         count = count - gaps.sum(axis=0)
         sums = block.sum(axis=0)
     mean = sums / np.maximum(count, 1)
     block -= mean
     if gaps is not None:
-        block[gaps] = 0
+        np.copyto(block, 0, where=gaps)
     return count, mean, np.einsum("ij,ij->j", block, block)
 
 # %% ../../nbs/library/tables/35_statistics.ipynb #d3bd771e
