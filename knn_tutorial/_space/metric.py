@@ -23,26 +23,33 @@ from knn_tutorial._tables.statistics import extremes
 from knn_tutorial.distances import METRICS
 from knn_tutorial.search._threads import one_blas_thread
 
-# %% ../../nbs/library/space/50_metric.ipynb #a10ad309
+# %% ../../nbs/library/space/50_metric.ipynb #70d6e300
 _MOST_DIRECTIONS = 8
-_DIRECTION_ROWS = 1000  # enough to find so few
+_ROWS = 1000  # enough to find so few directions, and to measure the leak
 _TREND_WEIGHT = 1.5  # against the kernel's spread of 1; from 1 to 2, the errors hardly differ
+_MOST_LEAK = 0.1  # in the same units
 
 
 @one_blas_thread()
-def _trend_directions(numbers: np.ndarray, sample: Sample, rng: np.random.Generator) -> np.ndarray:
-    """The matrix (terms, r) from `trend_terms` to coordinates, in units of the labels' spread."""
+def _trend_coordinates(numbers: np.ndarray, sample: Sample, rng: np.random.Generator) -> np.ndarray:
+    """The matrix (terms, r) that takes `trend_terms` to coordinates."""
     folds = deal_folds(sample.groups, len(numbers), N_FOLDS, rng)
-    coefficients = sample_trends(numbers, sample, folds, rng).mean(axis=0)
-    if not sample.labels.classify:
-        return coefficients
-    rows, shares = rng.permutation(len(numbers))[:_DIRECTION_ROWS], sample.labels.mean
-    values = trend_terms(sample.features, numbers[rows], sample.points.take(rows)) @ coefficients
-    directions = np.linalg.svd(values, full_matrices=False).Vh[: min(len(shares) - 1, _MOST_DIRECTIONS)]
-    spread = np.sqrt(shares @ (1 - shares)) or 1.0
-    return coefficients @ directions.T / spread
+    by_fold = sample_trends(numbers, sample, folds, rng)
+    coefficients = by_fold.mean(axis=0)
+    rows = rng.permutation(len(numbers))[:_ROWS]
+    terms = trend_terms(sample.features, numbers[rows], sample.points.take(rows))
+    moves = [terms[folds[rows] == fold] @ (own - coefficients) for fold, own in enumerate(by_fold)]
+    leak = np.linalg.norm(np.vstack(moves)) / np.sqrt(len(rows))
 
-# %% ../../nbs/library/space/50_metric.ipynb #371895cf
+    spread = 1.0  # of the labels
+    if sample.labels.classify:
+        shares = sample.labels.mean
+        spread = np.sqrt(shares @ (1 - shares)) or 1.0
+        directions = np.linalg.svd(terms @ coefficients, full_matrices=False).Vh
+        coefficients = coefficients @ directions[: min(len(shares) - 1, _MOST_DIRECTIONS)].T
+    return coefficients * min(_TREND_WEIGHT / spread, _MOST_LEAK / max(leak, 1e-12))
+
+# %% ../../nbs/library/space/50_metric.ipynb #e8fde2a4
 ESTIMATOR_METRICS = (*METRICS, "learned")
 _STRETCH = 3  # a total spread of 3 is about that of a table scaled to [-1, 1]
 
@@ -70,9 +77,7 @@ class LearnedMetric:
         numbers = (rows.numbers - scaling.center) / scaling.spread
         sample = Sample.of(numbers, encoder.mismatch_, rows.targets, n_classes, rows.weights, rows.groups)
         space = LearnedSpace.fit(sample, rng, kinds=(Smooth,))
-        return cls(
-            scaling.center, scaling.spread, space, _TREND_WEIGHT * _trend_directions(numbers, sample, rng)
-        )
+        return cls(scaling.center, scaling.spread, space, _trend_coordinates(numbers, sample, rng))
 
     def __call__(self, numbers: np.ndarray) -> np.ndarray:
         return _STRETCH * np.vstack([self._coordinates(part) for part in in_parts(numbers)])
