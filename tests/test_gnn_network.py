@@ -97,6 +97,8 @@ def test_the_network_trains_and_saves_inside_another_model(c, wrap, tmp_path):
     network, points, labels = example(4, c, 3)
     graphs, targets = knn_graphs(points, labels), labels[:, :, 0].mean(axis=1)
     model, before = wrap(network, graphs), network.get_weights()
+    if keras.backend.backend() == "torch":  # there Keras matches a named tuple's fields in alphabetical order
+        graphs = list(graphs)
     model.compile(keras.optimizers.Adam(0.01), "mse")
     losses = model.fit(graphs, targets, epochs=20, verbose=0).history["loss"]
     assert losses[-1] < losses[0]

@@ -67,6 +67,15 @@ def test_a_network_cell_is_the_estimator(dataset):
         assert cell.error == pytest.approx(fold.error(model.predict(fold.points()[fold.test])), rel=1e-5)
 
 
+def test_the_networks_follow_the_papers_schedule_to_its_end(monkeypatch):
+    rates, record = set(), Schedule.record
+    monkeypatch.setattr(Schedule, "record", lambda self, loss: rates.add(self.rate) or record(self, loss))
+    run_experiment(
+        "motorcycle", methods="knngnn", metrics="euclidean", folds=0, **NETWORKS | {"max_epochs": 500}
+    )
+    np.testing.assert_allclose(sorted(rates), [1e-6, 1e-5, 1e-4, 1e-3])
+
+
 def test_results_do_not_depend_on_order_workers_or_stacking():
     def errors(datasets, metrics, **options):
         found = run_experiment(datasets, metrics=metrics, **NETWORKS | options)
@@ -244,4 +253,4 @@ def test_the_stored_networks_are_what_the_code_computes(dataset, metric):
     both = found.merge(stored_results(), on=list(stored_results())[:-1])
     assert len(both) == 2
     one_test_row = 1 / 107 if dataset == "glass" else 0
-    np.testing.assert_allclose(both.error_x, both.error_y, rtol=1e-3, atol=one_test_row)
+    np.testing.assert_allclose(both.error_x, both.error_y, rtol=1e-4, atol=one_test_row)
