@@ -9,7 +9,7 @@ __all__ = []
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-# %% ../../nbs/course/15_kriging.ipynb #e974d430
+# %% ../../nbs/course/15_kriging.ipynb #c8a74df4
 def solve_covariance(K: np.ndarray, B: np.ndarray) -> np.ndarray:
     """`np.linalg.solve(K, B)` for one matrix of covariances K (m, m)."""
     _, solution, failed = dposv(K.T, B, lower=True)  # K.T is K, in the order it reads
@@ -20,6 +20,7 @@ def solve_covariance(K: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 def kriging_weights(K: np.ndarray, k0: np.ndarray) -> np.ndarray:
     """Solve K w = k0, for each matrix K (..., k, k) and its vector k0 (..., k)."""
+    K = np.broadcast_to(K, (*k0.shape, k0.shape[-1]))  # queries may share one K
     w = np.empty(k0.shape)
     for query in np.ndindex(k0.shape[:-1]):
         w[query] = solve_covariance(K[query], k0[query])
