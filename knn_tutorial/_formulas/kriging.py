@@ -9,9 +9,11 @@ __all__ = []
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-# %% ../../nbs/course/15_kriging.ipynb #c8a74df4
+# %% ../../nbs/course/15_kriging.ipynb #a773de24
 def solve_covariance(K: np.ndarray, B: np.ndarray) -> np.ndarray:
     """`np.linalg.solve(K, B)` for one matrix of covariances K (m, m)."""
+    if not len(K):  # without any rows, there is nothing to solve
+        return B
     _, solution, failed = dposv(K.T, B, lower=True)  # K.T is K, in the order it reads
     if failed:
         raise np.linalg.LinAlgError("K is singular, or is no matrix of covariances.")
