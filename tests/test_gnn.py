@@ -38,7 +38,7 @@ def table(n=90, d=3, classify=False, seed=0):
 
 
 def planned_run(model, X, y):
-    data = training.TrainingSet(X, y, LabelCode.of(y, False), NeighborIndex(X).query(None, 5)[1])
+    data = training.TrainingGraphs(X, y, LabelCode.of(y, False), NeighborIndex(X).query(None, 5)[1])
     [run] = training.plan_runs(training.Recipe.of(model), data)
     return run
 

@@ -22,7 +22,7 @@ from knn_tutorial.base import NeighborClassifierMixin, NeighborModel, NeighborRe
 from knn_tutorial.distances import check_metric
 from knn_tutorial.gnn._attribution import attribute
 from knn_tutorial.gnn._prediction import GraphParts, TrainedNetwork
-from knn_tutorial.gnn._training import Recipe, Run, TrainingSet, best_run, plan_runs, train
+from knn_tutorial.gnn._training import Recipe, Run, TrainingGraphs, best_run, plan_runs, train
 from knn_tutorial.gnn.graph import Graphs, LabelCode
 from knn_tutorial.gnn.network import KNNGraphNetwork
 from knn_tutorial.search import NeighborIndex
@@ -144,7 +144,7 @@ class _GraphModel(NeighborModel):
         code = LabelCode.of(rows.targets, classify=self.task_ == "classification")
         points = _points(self, rows.numbers)
         neighbors = _neighbors_apart(self.index_, rows.groups, self.n_neighbors_)
-        data = TrainingSet(points, rows.targets, code, neighbors, rows.groups, rows.weights)
+        data = TrainingGraphs(points, rows.targets, code, neighbors, rows.groups, rows.weights)
         runs = plan_runs(Recipe.of(self), data)
         with progress_line(self.verbose) as report:
             train(runs, _epoch_reporter(report))

@@ -131,7 +131,7 @@ class Schedule:
             self.stale_epochs = 0
 
 # %% ../../nbs/library/gnn/40_training.ipynb #17c04146
-class TrainingSet(NamedTuple):
+class TrainingGraphs(NamedTuple):
     """Encoded rows, each with its nearest other rows."""
 
     points: np.ndarray  # (N, d)
@@ -177,7 +177,7 @@ class Run:
     """The training of one network."""
 
     def __init__(
-        self, architecture: Architecture, recipe: Recipe, data: TrainingSet, seed: int, schedule: Schedule
+        self, architecture: Architecture, recipe: Recipe, data: TrainingGraphs, seed: int, schedule: Schedule
     ) -> None:
         self.architecture = architecture
         self.data = data
@@ -234,7 +234,7 @@ class Run:
 _PAPERS_HIDDEN_SIZES = (10, 20, 50)
 
 
-def plan_runs(recipe: Recipe, data: TrainingSet, papers_schedule: bool = False) -> list[Run]:
+def plan_runs(recipe: Recipe, data: TrainingGraphs, papers_schedule: bool = False) -> list[Run]:
     """An untrained run for each hidden size that the recipe asks for."""
     seed = int(np.random.default_rng(recipe.random_state).integers(2**31))  # Keras takes a 32-bit seed
     hidden_sizes = _PAPERS_HIDDEN_SIZES if is_auto(recipe.hidden_size) else [int(recipe.hidden_size)]

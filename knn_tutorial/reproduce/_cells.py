@@ -98,7 +98,7 @@ def _reason(error: Exception) -> str:
 def _network_outcomes(cells: list[Cell], searches: dict[Cell, _SearchedFold]) -> dict[Cell, Outcome]:
     from knn_tutorial.gnn import KNNGNN
     from knn_tutorial.gnn._prediction import GraphParts, TrainedNetwork
-    from knn_tutorial.gnn._training import Recipe, Run, TrainingSet, best_run, plan_runs, train
+    from knn_tutorial.gnn._training import Recipe, Run, TrainingGraphs, best_run, plan_runs, train
     from knn_tutorial.gnn.graph import LabelCode
 
     def plan(cell: Cell, search: _SearchedFold) -> list[Run]:
@@ -106,7 +106,7 @@ def _network_outcomes(cells: list[Cell], searches: dict[Cell, _SearchedFold]) ->
         seed = 2 * cell.seed + cell.fold  # a different one for each fold
         model = KNNGNN(hidden_size=hidden_size, max_epochs=int(cell.max_epochs), random_state=seed)
         code = LabelCode.of(search.targets, search.fold.classify)
-        data = TrainingSet(search.train_points, search.targets, code, search.train_neighbors[:, : cell.k])
+        data = TrainingGraphs(search.train_points, search.targets, code, search.train_neighbors[:, : cell.k])
         return plan_runs(Recipe.of(model), data, papers_schedule=True)
 
     def test(runs: list[Run], search: _SearchedFold, k: int) -> Outcome:
