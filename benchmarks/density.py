@@ -25,9 +25,10 @@ def with_scikit_learn(X: np.ndarray, Q: np.ndarray) -> np.ndarray:
 def compare(rows: int, features: int) -> dict[str, float]:
     """Time the three on one table."""
     X, Q = np.split(np.random.default_rng(0).normal(size=(rows + QUERIES, features)), [rows])
+    repeats = 15 if rows <= 10_000 else 3  # short runs are the noisiest, and the cheapest to repeat
+    seconds = best_time(lambda: KNNDensity(K).fit(X).score_samples(Q), repeats)
+    peer_seconds = best_time(lambda: with_scikit_learn(X, Q), repeats)
     np.testing.assert_allclose(KNNDensity(K).fit(X).score_samples(Q), with_scikit_learn(X, Q))
-    seconds = best_time(lambda: KNNDensity(K).fit(X).score_samples(Q))
-    peer_seconds = best_time(lambda: with_scikit_learn(X, Q))
     kernel = KernelDensity(bandwidth="scott", rtol=1e-4)
     kernel_seconds = best_time(lambda: kernel.fit(X), 1)
     kernel_seconds += (
@@ -45,4 +46,4 @@ def compare(rows: int, features: int) -> dict[str, float]:
 
 def run() -> dict[str, pd.DataFrame]:
     """The timings, one row for each table."""
-    return {"density": pd.DataFrame([compare(n, d) for n in (1_000, 100_000) for d in (2, 8, 64)])}
+    return {"density": pd.DataFrame([compare(n, d) for n in (1_000, 10_000, 100_000) for d in (2, 8, 64)])}

@@ -4,7 +4,7 @@ The peer is `StandardScaler` followed by `KNeighborsRegressor` or `KNeighborsCla
 timed with `n_jobs=None` and with `n_jobs=2`, and the faster counts. Ours has its default, `scale="auto"`.
 With `scale="standard"`, its predictions are checked to agree where no distances or votes tie. Features are
 standard normal, except in "duplicates", where each has three levels. The queries are a quarter as many as the
-rows, and at most 5,000.
+rows, and at most 5,000. In "cosine", the way to search embeddings, both sides use that metric and no scaling.
 
 "One row at a time" is the mean time of `predict` on a single row, once the model has answered a first batch.
 The last table is the price of the default `n_neighbors="auto"`, which scikit-learn does not offer: it
@@ -30,9 +30,12 @@ WHOLE = [  # rows, features, kind of table
     (1_000, 20, "regression"),
     (1_000, 20, "regression, DataFrame"),
     (1_000, 784, "regression"),
+    (1_000, 784, "classification, cosine"),
+    (3_000, 50, "classification"),
     (10_000, 4, "regression"),
     (10_000, 20, "classification"),
     (10_000, 100, "regression, DataFrame"),
+    (10_000, 384, "classification, cosine"),
     (100_000, 8, "regression"),
     (100_000, 32, "classification, DataFrame"),
     (100_000, 4, "regression, duplicates"),
@@ -65,6 +68,8 @@ def models(kind: str, features: int) -> list[Any]:
     ours, theirs = (
         (KNNClassifier, KNeighborsClassifier) if "class" in kind else (KNNRegressor, KNeighborsRegressor)
     )
+    if "cosine" in kind:
+        return [ours(K, metric="cosine", scale=None), theirs(K, metric="cosine")]
     jobs = [None, 2] if features <= 15 else [None]
     return [ours(K), *(make_pipeline(StandardScaler(), theirs(K, n_jobs=n)) for n in jobs)]
 
@@ -96,7 +101,7 @@ def whole(rows: int, features: int, kind: str) -> dict[str, object]:
 
     seconds = [best_time(partial(fit_and_predict, model), repeats(rows)) for model in (ours, *peers)]
     if "duplicates" not in kind:
-        ours.set_params(scale="standard").fit(X, y)
+        ours.set_params(scale=None if "cosine" in kind else "standard").fit(X, y)
         method = "predict_proba" if "class" in kind else "predict"
         np.testing.assert_allclose(*(getattr(m, method)(Q[:100]) for m in (ours, peers[0])), atol=1e-9)
     return line(rows, features, kind, seconds)
@@ -135,6 +140,7 @@ def run() -> dict[str, pd.DataFrame]:
         "fit_and_predict": pd.DataFrame(whole(*case) for case in WHOLE),
         "one_row_at_a_time": pd.DataFrame(one_row(*case) for case in ONE_ROW),
         "automatic_k": pd.DataFrame(
-            automatic(*case) for case in [(150, 4), (10_000, 20), (100_000, 8), (1_000_000, 4)]
+            automatic(*case)
+            for case in [(150, 4), (1_000, 784), (10_000, 4), (10_000, 20), (100_000, 8), (1_000_000, 4)]
         ),
     }

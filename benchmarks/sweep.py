@@ -1,8 +1,10 @@
 """Scoring k = 1..76 on five folds: `sweep_k` against scikit-learn's `GridSearchCV(n_jobs=2)`.
 
-Both sides standardize inside each fold, use the same shuffled folds and do not refit at the end. Their scores
-are checked to agree wherever no distances or votes can tie. The peer runs once, with its worker processes
-started beforehand; `sweep_k` is short enough for noise to matter, so it gets the best of three.
+The timed call is `sweep_k(X, y)` with all its defaults, so it includes `scale="auto"` and the search for
+copied rows. The peer standardizes inside each fold and does not refit at the end. Given the peer's folds and
+`scale="standard"`, the scores are checked to agree wherever no distances or votes can tie. The peer runs
+once, with its worker processes started beforehand; `sweep_k` is short enough for noise to matter, so it gets
+the best of three.
 
 On the largest table the whole grid would take the peer many minutes, so it runs k = 10, 29, 48 and 67, the
 middles of four equal stretches of the range, and its time is multiplied by 19. Its fits are independent and
@@ -30,11 +32,14 @@ CASES = [  # rows, features, kind of table, the values of k that the peer runs
     (500, 8, "2 classes", ALL_KS),
     (500, 8, "regression, DataFrame", ALL_KS),
     (500, 8, "regression, many ties", ALL_KS),
+    (2_000, 384, "2 classes", ALL_KS),
     (5_000, 8, "regression", ALL_KS),
     (5_000, 8, "regression", SOME_KS),
     (5_000, 32, "2 classes", ALL_KS),
     (5_000, 32, "20 classes", ALL_KS),
     (5_000, 8, "regression, many ties", ALL_KS),
+    (9_500, 4, "regression", ALL_KS),
+    (20_000, 2, "10 classes", ALL_KS),
     (50_000, 3, "regression", ALL_KS),
     (50_000, 8, "regression", SOME_KS),
 ]
@@ -72,12 +77,14 @@ def compare(rows: int, features: int, kind: str, peer_ks: list[int]) -> dict[str
     start = time.perf_counter()
     theirs = pd.Series(grid_search(X, y, peer_ks), index=peer_ks)
     peer_seconds = (time.perf_counter() - start) * len(ALL_KS) / len(peer_ks)
-    results = []
-    seconds = best_time(lambda: results.append(sweep_k(X, y, ALL_KS, FOLDS, scale="standard")))
+    seconds = best_time(lambda: sweep_k(X, y))
 
     # The two libraries settle tied distances and tied votes differently.
-    untied = {"regression, many ties": [], "2 classes": ALL_KS[::2], "20 classes": [1]}.get(kind, peer_ks)
-    ours = results[0].groupby("k")["error_rate" if "classes" in kind else "rmse"].mean()
+    untied = [] if "ties" in kind else peer_ks
+    if "classes" in kind:
+        untied = ALL_KS[::2] if kind == "2 classes" else [1]
+    scores = sweep_k(X, y, ALL_KS, FOLDS, scale="standard")
+    ours = scores.groupby("k")["error_rate" if "classes" in kind else "rmse"].mean()
     np.testing.assert_allclose(ours[untied], theirs[untied])
     return {
         "rows": rows,

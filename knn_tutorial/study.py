@@ -25,7 +25,7 @@ from knn_tutorial.distances import check_metric
 from knn_tutorial.metrics import r2_from_sse
 from knn_tutorial.search import Neighborhoods
 
-# %% ../nbs/library/classic/60_study.ipynb #0fa7250b
+# %% ../nbs/library/classic/60_study.ipynb #1ad6ef94
 def _fold_errors(
     fold: EncodedFold, metric: str, ks: np.ndarray, weights: list[Weights], n_classes: int | None
 ) -> np.ndarray:
@@ -38,7 +38,7 @@ def _fold_errors(
         y_hat = predict(near)
         return sse(y, y_hat) if n_classes is None else (y != y_hat).sum(axis=-1)
 
-    blocks = index.map(block_errors, fold.queries, int(ks.max()), cost=predict.cost)
+    blocks = index.map(block_errors, fold.queries, predict.k, cost=predict.cost)
     return np.sum([errors for _, errors in blocks], axis=0)
 
 # %% ../nbs/library/classic/60_study.ipynb #779a5a6f

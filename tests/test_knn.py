@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from knn_tutorial._classic import choosing
 from knn_tutorial._classic.ballots import Ballots
 from knn_tutorial._classic.every_k import predict_every_k
+from knn_tutorial._classic.votes import vote
 from knn_tutorial.distances import METRICS
 from knn_tutorial.knn import KNNClassifier, KNNRegressor
 from knn_tutorial.search import NeighborIndex
@@ -244,3 +245,19 @@ def test_adding_a_class_and_duplicates_after_predicting():
 def test_bad_parameters_name_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
         KNNRegressor(**options).fit(column(0, 1, 2), [0.5, 1, 2])
+
+
+@pytest.mark.parametrize("n_classes", [None, 7])
+def test_every_k_in_many_blocks_and_threads_equals_single_votes(monkeypatch, n_classes):
+    monkeypatch.setattr("knn_tutorial.search._threads.thread_count", lambda: 3)
+    monkeypatch.setattr("knn_tutorial.search._widening.thread_count", lambda: 3)
+    rng = np.random.default_rng(0)
+    X, Q = rng.normal(size=(2, 4000, 3)).round(1)
+    targets = rng.integers(7, size=4000) if n_classes else rng.normal(size=4000)
+    index, ks, weightings = NeighborIndex(X), [2, 9, 40], ["uniform", "distance"]
+    together = np.full((2, len(Q), len(ks)), np.nan)
+    for queries, block in predict_every_k(index, targets, ks, Q, weightings, n_classes):
+        together[:, queries] = block
+    for predictions, weights in zip(together, weightings, strict=True):
+        single = np.array([vote(Ballots(index, targets, n_classes), Q, k, weights) for k in ks])
+        assert_allclose(predictions.T, single.argmax(axis=2) if n_classes else single, atol=1e-12)

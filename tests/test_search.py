@@ -37,7 +37,8 @@ def engine(request, monkeypatch):
     monkeypatch.setattr(engines, "choose_engine", choose)
     monkeypatch.setattr(store, "_SMALL_SCAN", 2**40 if request.param == "scan" else 0)
     monkeypatch.setattr(store, "_FEW_QUERIES", 0)
-    monkeypatch.setattr(widening, "_BLOCK_NUMBERS", 2**14)
+    monkeypatch.setattr(widening, "_BLOCK_PAIRS", 2**11)
+    monkeypatch.setattr(widening, "_FEWEST_FOR_TRIAL", 64)
     monkeypatch.setattr(widening, "_WORTH_A_TRIAL", 0)
     monkeypatch.setattr(widening, "_WORTH_THREADS", 0)
     if request.param == "flat without faiss":

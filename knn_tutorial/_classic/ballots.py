@@ -177,7 +177,7 @@ def count_by_query(ballots: Ballots, near: Neighborhoods, seats: np.ndarray) -> 
     cells = np.repeat(np.arange(m), w).reshape(m, w)
     return ballots.count(near, cells, near.shares(seats), m)
 
-# %% ../../nbs/library/classic/05_ballots.ipynb #c2259c67
+# %% ../../nbs/library/classic/05_ballots.ipynb #58039d36
 def count_by_seat(ballots: Ballots, near: Neighborhoods) -> np.ndarray:
     """The ballot of each seat, shape (boxes, k, m)."""
     m, k = len(near.queries), near.k
@@ -185,5 +185,6 @@ def count_by_seat(ballots: Ballots, near: Neighborhoods) -> np.ndarray:
         cells = np.arange(m)[:, None] + m * np.arange(k)
         return ballots.count(near, cells, np.ones((m, k)), k * m).reshape(-1, k, m)
     has_rows = (near.sizes > 0).astype(float)
-    averages = ballots.count(near, near.ties, has_rows, len(near.tie_sizes)) / near.tie_sizes
+    averages = ballots.count(near, near.ties, has_rows, len(near.tie_sizes))
+    averages /= near.tie_sizes
     return averages.take(near.at_seats(near.ties).T, axis=1)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/classic/20_choosing_k.ipynb #695c4e4b
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #ddac766f
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from knn_tutorial._classic.ballots import Ballots, Weights, count_by_seat
-from knn_tutorial._classic.every_k import running_totals
+from knn_tutorial._classic.every_k import SeatAdder, running_totals
 from knn_tutorial.search import Neighborhoods
 from knn_tutorial.search._ties import find_leaders
 
@@ -110,7 +110,7 @@ def _share_of_truth(shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """From the shares (c, ks, m) of all classes, those of each row's true class, shape (ks, m)."""
     return np.ascontiguousarray(shares[truth, :, np.arange(len(truth))].T)
 
-# %% ../../nbs/library/classic/20_choosing_k.ipynb #9fb29fc5
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #99371aae
 _EQUAL_LOSS = 1e-9  # of a loss; more than adding it up in another order can change it
 _PREDICTION_ROUNDING = 1e-13  # of a prediction; tells a loss that is really zero from a small one
 
@@ -132,10 +132,11 @@ class _Trial:
     def total(self, loss: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
         """The sum over all blocks of `loss(boxes, truth, counts)`, for boxes of shape (boxes, len(ks), m)."""
         ballots = self.ballots
+        add = SeatAdder(self.ks)
 
         def in_block(near: Neighborhoods) -> np.ndarray:
             by_seat = count_by_seat(ballots, near)
-            boxes = running_totals(by_seat, near.at_seats(near.distances), self.weights, self.ks)
+            boxes = running_totals(add, by_seat, near.at_seats(near.distances), self.weights)
             counts = self.counts[np.searchsorted(self.rows, near.queries)]
             return loss(boxes, ballots.targets[near.queries], counts)
 
@@ -143,7 +144,7 @@ class _Trial:
         blocks = ballots.index.map(in_block, None, len(self.ks), self.rows, cost)
         return np.sum([block for _, block in blocks], axis=0)
 
-# %% ../../nbs/library/classic/20_choosing_k.ipynb #de263fb8
+# %% ../../nbs/library/classic/20_choosing_k.ipynb #d819705f
 _BALANCED_SHARE = 0.3  # from 0.05 to 1, the results hardly differ
 
 
@@ -162,7 +163,7 @@ def _best_for_classes(trial: _Trial) -> tuple[int, float]:
     evening_out = np.divide(sizes.mean(), sizes, out=np.zeros(c), where=sizes > 0)
 
     def both_losses(boxes: np.ndarray, truth: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        shares = boxes / boxes.sum(axis=0)
+        shares = np.divide(boxes, boxes.sum(axis=0), out=boxes)
         plain = _brier(shares, truth, ks, counts, boost=np.ones(c))
         balanced = _brier(shares, truth, ks, counts, boost=evening_out)
         of_truth = _share_of_truth(shares, truth)

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/classic/15_every_k.ipynb #f8f26f80
+# %% ../../nbs/library/classic/15_every_k.ipynb #9077bc1c
+import itertools
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
+from functools import partial
 
 import numpy as np
 
@@ -17,61 +18,67 @@ from knn_tutorial._classic.votes import halving_weights, winners
 from knn_tutorial._formulas.totals import sums_of_first
 from knn_tutorial.search import Neighborhoods, NeighborIndex
 
-# %% ../../nbs/library/classic/15_every_k.ipynb #42654c4e
+# %% ../../nbs/library/classic/15_every_k.ipynb #8615c4c3
 _WORTH_A_LOOP = 512  # numbers for each seat; with fewer, Python's time for a step outweighs NumPy's
 
 
-def _sum_seats(by_seat: np.ndarray, ks: np.ndarray) -> np.ndarray:
-    """The sums over the first k seats of `by_seat` (boxes, seats, m), shape (boxes, len(ks), m). May overwrite it."""
-    if by_seat[:, 0].size < _WORTH_A_LOOP:
-        return sums_of_first(by_seat.swapaxes(1, 2), ks).swapaxes(1, 2)
-    seats = list(by_seat.swapaxes(0, 1))
-    for previous, seat in zip(seats, seats[1:], strict=False):
-        seat += previous
-    is_every_k = np.array_equal(ks, np.arange(1, len(seats) + 1))
-    return by_seat if is_every_k else by_seat.take(ks - 1, axis=1)
+class SeatAdder(threading.local):
+    """Adds up the first k seats, for each of the `ks`. A result is valid until the same thread's next call."""
 
-# %% ../../nbs/library/classic/15_every_k.ipynb #13121bd4
+    def __init__(self, ks: np.ndarray) -> None:
+        self.ks = ks
+        self._is_every_k = np.array_equal(ks, np.arange(1, len(ks) + 1))
+        self._memory = np.empty(0)
+
+    def __call__(self, by_seat: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """From ballots (boxes, seats, m) and weights (m, seats) or (1, seats), the totals (boxes, len(ks), m)."""
+        boxes, seats, m = by_seat.shape
+        if boxes * m < _WORTH_A_LOOP:
+            return sums_of_first(by_seat.swapaxes(1, 2) * weights, self.ks).swapaxes(1, 2)
+        if self._memory.size < by_seat.size:
+            self._memory = np.empty(by_seat.size)
+        totals = self._memory[: by_seat.size].reshape(seats, boxes, m)  # a seat's numbers lie together
+        np.multiply(by_seat.swapaxes(0, 1), weights.T[:, None], out=totals)
+        for previous, seat in itertools.pairwise(totals):
+            seat += previous
+        return (totals if self._is_every_k else totals[self.ks - 1]).swapaxes(0, 1)
+
+# %% ../../nbs/library/classic/15_every_k.ipynb #c858a23e
 def running_totals(
-    by_seat: np.ndarray, distances: np.ndarray, weights: Weights, ks: np.ndarray
+    add: SeatAdder, by_seat: np.ndarray, distances: np.ndarray, weights: Weights
 ) -> np.ndarray:
     """The boxes for each k, shape (boxes, len(ks), m), from the seats' ballots and `distances` (m, seats)."""
     if callable(weights):
         totals = [
-            np.einsum("bkm,mk->bm", by_seat[:, :k], seat_weights(distances[:, :k], weights)) for k in ks
+            np.einsum("bkm,mk->bm", by_seat[:, :k], seat_weights(distances[:, :k], weights)) for k in add.ks
         ]
         return np.stack(totals, axis=1)
-    if weights == "uniform":
-        return _sum_seats(by_seat.copy(), ks)
-    return _sum_seats(by_seat * np.ascontiguousarray(seat_weights(distances, weights).T), ks)
+    shared = weights == "uniform"  # then one query's weights serve them all
+    return add(by_seat, seat_weights(distances[:1] if shared else distances, weights))
 
-# %% ../../nbs/library/classic/15_every_k.ipynb #173ff796
-@dataclass(frozen=True)
+# %% ../../nbs/library/classic/15_every_k.ipynb #27af3f07
 class EveryK:
     """The kNN rule for each of the `ks` and each of the `weights`."""
 
-    ballots: Ballots
-    ks: np.ndarray
-    weights: Sequence[Weights]
-
-    @property
-    def cost(self) -> int:
-        """How many numbers this holds for each neighbor: the ballots, their totals, and the recount."""
-        return 3 * self.ballots.n_boxes
+    def __init__(self, ballots: Ballots, ks: np.ndarray, weights: Sequence[Weights]) -> None:
+        self.ballots = ballots
+        self.weights = weights
+        self.k = int(ks.max())  # to search for
+        self.cost = 2 * ballots.n_boxes  # for each neighbor: its ballot, and the totals so far
+        self._add = SeatAdder(ks)
 
     def __call__(self, near: Neighborhoods) -> np.ndarray:
         """The values or class codes for a block of m queries, shape (len(weights), len(ks), m)."""
         by_seat = count_by_seat(self.ballots, near)
-        distances = near.at_seats(near.distances)
-        boxes = (running_totals(by_seat, distances, weighting, self.ks) for weighting in self.weights)
+        return np.array([self._predict(near, by_seat, weighting) for weighting in self.weights])
+
+    def _predict(self, near: Neighborhoods, by_seat: np.ndarray, weighting: Weights) -> np.ndarray:
+        boxes = running_totals(self._add, by_seat, near.at_seats(near.distances), weighting)
         if self.ballots.n_classes is None:
-            return np.array([sums / mass for sums, mass in boxes])
-
-        @cache
-        def recount() -> np.ndarray:
-            return _sum_seats(by_seat * halving_weights(near.k)[:, None], self.ks)
-
-        return np.array([winners(self.ballots, near, votes, recount) for votes in boxes])
+            sums, mass = boxes
+            return sums / mass
+        recount = partial(self._add, by_seat, halving_weights(near.k)[None])
+        return winners(self.ballots, near, boxes, recount)
 
 # %% ../../nbs/library/classic/15_every_k.ipynb #0520f1c5
 def read_ks(ks: Iterable[int]) -> np.ndarray:
@@ -81,7 +88,7 @@ def read_ks(ks: Iterable[int]) -> np.ndarray:
         raise ValueError(f"ks must be one or more whole numbers from 1 up, such as range(1, 31); got {ks!r}.")
     return values.astype(np.intp)
 
-# %% ../../nbs/library/classic/15_every_k.ipynb #c8cc38c5
+# %% ../../nbs/library/classic/15_every_k.ipynb #372a1c3c
 def predict_every_k(
     index: NeighborIndex,
     targets: np.ndarray,
@@ -99,5 +106,5 @@ def predict_every_k(
     for weighting in weights:
         check_weights(weighting)
     rule = EveryK(Ballots(index, np.asarray(targets), n_classes, sample_weight), read_ks(ks), weights)
-    blocks = index.map(rule, Q, int(rule.ks.max()), cost=rule.cost)
+    blocks = index.map(rule, Q, rule.k, cost=rule.cost)
     return ((queries, predictions.swapaxes(1, 2)) for queries, predictions in blocks)

@@ -34,7 +34,7 @@ def _leading(scores: np.ndarray) -> np.ndarray:
 def _any_tied(leading: np.ndarray) -> bool:
     return np.count_nonzero(leading) > leading[0].size
 
-# %% ../../nbs/library/classic/10_votes.ipynb #2c006fc9
+# %% ../../nbs/library/classic/10_votes.ipynb #72e27011
 def _last_resorts(ballots: Ballots, near: Neighborhoods, lines: np.ndarray) -> list[np.ndarray]:
     """Two scores that rank the classes for these n lines of the block. Each broadcasts to shape (c, n)."""
     row_sums, class_mass, class_sums = ballots.class_totals
@@ -56,10 +56,15 @@ def _first_class(leading: np.ndarray) -> np.ndarray:
 def winners(
     ballots: Ballots, near: Neighborhoods, votes: np.ndarray, recount: Callable[[], np.ndarray]
 ) -> np.ndarray:
-    """The class that wins each of the votes, shape (c, ..., m). `recount()` gives them with halving weights."""
+    """The class that wins each of the votes, shape (c, ..., m).
+
+    `recount()` gives the votes with halving weights. It may overwrite `votes`, and its result is overwritten.
+    """
     leading = _leading(votes)
     if _any_tied(leading):
-        leading &= _leading(recount() * leading)
+        recounted = recount()
+        recounted *= leading  # the other classes are out
+        leading &= _leading(recounted)
     if _any_tied(leading):
         tied = leading.sum(axis=0) > 1
         level = leading[:, tied]

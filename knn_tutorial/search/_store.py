@@ -17,16 +17,26 @@ from knn_tutorial.search._engines import Engine, Proposal, scan
 from knn_tutorial.search._threads import rows_in_cache
 from knn_tutorial.search._ties import Duplicates
 
-# %% ../../nbs/library/search/53_store.ipynb #cde829ad
+# %% ../../nbs/library/search/53_store.ipynb #a4b2421c
+_SHORT_ROWS = 8  # columns; NumPy's loops along a shorter row end before they get up to speed
+
+
+def _gaps(points: np.ndarray, Q: np.ndarray) -> np.ndarray:
+    """The points (m, w, d) minus their queries (m, d), shape (m * w, d). May overwrite `points`."""
+    d = Q.shape[1]
+    if d < _SHORT_ROWS:  # lay the result out column by column
+        return np.subtract(points.transpose(2, 0, 1), Q.T[:, :, None], order="C").reshape(d, -1).T
+    points -= Q[:, None]
+    return points.reshape(-1, d)
+
+
 def measure(metric: Metric, points: np.ndarray, Q: np.ndarray, found: np.ndarray) -> np.ndarray:
     """The length from each query in Q (m, d) to each of the points that were `found` for it, shape (m, w)."""
     m, w = found.shape
-    d = Q.shape[1]
     lengths = np.empty((m, w))
-    for part in rows_in_cache(m, w * d):
-        gaps = points.take(found[part], axis=0)
-        gaps -= Q[part, None]
-        lengths[part] = metric.length(gaps.reshape(-1, d)).reshape(-1, w)
+    for part in rows_in_cache(m, w * Q.shape[1]):
+        gaps = _gaps(points.take(found[part], axis=0), Q[part])
+        lengths[part] = metric.length(gaps).reshape(-1, w)
     return lengths
 
 # %% ../../nbs/library/search/53_store.ipynb #b5012df1

@@ -131,7 +131,7 @@ class Duplicates:
             rows[np.repeat(shared, lengths)] = members[wanted]
         return rows
 
-# %% ../../nbs/library/search/20_ties.ipynb #608c8893
+# %% ../../nbs/library/search/20_ties.ipynb #51c87378
 @dataclass(frozen=True)
 class Neighborhoods:
     """The nearest points of m queries. Columns past a query's last tie are padding, and get no share."""
@@ -142,6 +142,11 @@ class Neighborhoods:
     distances: np.ndarray  # (m, w) exactly equal within a tie
     sizes: np.ndarray  # (m, w) the number of rows in each point, not counting a row that is left out
     left_out: bool  # whether the queries are stored rows, each searched among the others
+
+    def part(self, lines: slice) -> "Neighborhoods":
+        """The neighborhoods of some of the queries."""
+        points, distances, sizes = self.points[lines], self.distances[lines], self.sizes[lines]
+        return Neighborhoods(self.k, self.queries[lines], points, distances, sizes, self.left_out)
 
     @cached_property
     def untied(self) -> bool:

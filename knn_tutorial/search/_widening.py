@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/search/56_widening.ipynb #766e91d6
+# %% ../../nbs/library/search/56_widening.ipynb #eeba3df1
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from math import ceil
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ import numpy as np
 from knn_tutorial.distances import PARALLEL
 from knn_tutorial.search._embedding import rounding
 from knn_tutorial.search._store import LARGE_SHARE, Store
-from knn_tutorial.search._threads import Result, in_threads, pieces, thread_count
+from knn_tutorial.search._threads import Result, in_threads, one_blas_thread, pieces, thread_count
 from knn_tutorial.search._ties import Neighborhoods, merge_ties, slack
 
 # %% ../../nbs/library/search/56_widening.ipynb #a61d14f5
@@ -95,8 +94,9 @@ def attempt(search: Search, queries: np.ndarray, width: int) -> Attempt:
     near = Neighborhoods(search.k, queries[rows], points[kept], distances[kept], sizes[kept], search.left_out)
     return Attempt(near, needed[settled], queries[~settled])
 
-# %% ../../nbs/library/search/56_widening.ipynb #3784c10b
+# %% ../../nbs/library/search/56_widening.ipynb #1c0be504
 _GROWTH = 4  # so that the attempts that failed cost less together than the one that succeeds
+_BLOCK_PAIRS = 2**15  # of a query and a candidate or a seat: arrays of 256 kB
 
 
 def _wider(width: int, n_points: int) -> int:
@@ -106,16 +106,15 @@ def _wider(width: int, n_points: int) -> int:
     return max(int(scanned_from) + 1, 2 * _GROWTH * width)
 
 
-def _block_size(search: Search, width: int, room: int) -> int:
-    """How many queries fit in `room` pairs of a query and a candidate or a seat."""
-    return room // max(min(width, search.store.n_points), search.k) + 1
+def _block_size(search: Search, width: int) -> int:
+    return _BLOCK_PAIRS // max(min(width, search.store.n_points), search.k) + 1
 
 
-def settle(search: Search, queries: np.ndarray, width: int, room: int) -> Iterator[Attempt]:
+def settle(search: Search, queries: np.ndarray, width: int) -> Iterator[Attempt]:
     """Attempts that together settle each of the queries once, starting from `width` candidates."""
     while len(queries):
         unsettled = []
-        for block in pieces(len(queries), _block_size(search, width, room)):
+        for block in pieces(len(queries), _block_size(search, width)):
             result = attempt(search, queries[block], width)
             unsettled.append(result.unsettled)
             if len(result.needed):
@@ -123,62 +122,73 @@ def settle(search: Search, queries: np.ndarray, width: int, room: int) -> Iterat
         queries = np.concatenate(unsettled)
         width = _wider(width, search.store.n_points)
 
-# %% ../../nbs/library/search/56_widening.ipynb #58a20809
+# %% ../../nbs/library/search/56_widening.ipynb #e7873467
 _COLUMNS_PER_SPARE = 512  # the more columns, the more float32 lowers a floor
+_NEIGHBORS_PER_SPARE = 64  # the more neighbors, the narrower the gap after the last
 _MOST_SPARES_PER_NEIGHBOR = 4  # a larger group is unlikely to lie all in front of the neighbors
 
 
 def _spares(search: Search) -> int:
     """How many candidates to ask for beyond those that a neighborhood needs."""
-    spares = 1 + search.Q.shape[1] // _COLUMNS_PER_SPARE  # the first lifts the floor above the edge
+    spares = 1  # lifts the floor above the edge
+    spares += search.Q.shape[1] // _COLUMNS_PER_SPARE + search.k // _NEIGHBORS_PER_SPARE
     if search.left_out:
         spares += 1  # the row itself
         if len(group_sizes := search.store.group_sizes):  # the rest of a typical group may come first
             spares += min(int(np.median(group_sizes)), _MOST_SPARES_PER_NEIGHBOR * search.k)
     return spares
 
-# %% ../../nbs/library/search/56_widening.ipynb #1a5143a1
-_WORTH_THREADS = 2**20  # pairs of query and point in narrow rows: a few milliseconds of work
-_COLUMNS_PER_PAIR = 32  # this many columns double the cost of a pair
-
-
-def _parts(search: Search, queries: np.ndarray, block_size: int) -> list[np.ndarray]:
-    """The queries in equal parts of at most `block_size`, and as many for each thread."""
-    work = len(queries) * search.store.n_points * (1 + search.Q.shape[1] / _COLUMNS_PER_PAIR)
-    threads = thread_count() if work > _WORTH_THREADS else 1
-    n_parts = threads * ceil(len(queries) / (threads * block_size))
-    return [queries[part] for part in pieces(len(queries), ceil(len(queries) / n_parts))]
-
-# %% ../../nbs/library/search/56_widening.ipynb #3954597b
-_BLOCK_NUMBERS = 2**20  # that one thread holds at a time: 8 MB
-_NUMBERS_PER_PAIR = 8  # that an attempt itself holds for each query and candidate
+# %% ../../nbs/library/search/56_widening.ipynb #436f5063
 _TRIAL = 32  # queries
 _TRIAL_MISSES = 2  # of those may need more than the width that is chosen, so that no freak sets it
-_WORTH_A_TRIAL = 2**16  # pairs of query and point, in at least eight trials' worth of queries
-_ROUND = 8  # parts for each thread
+_FEWEST_FOR_TRIAL = 16 * _TRIAL  # queries; the trial is work done twice
+_WORTH_A_TRIAL = 2**16  # pairs of query and point; a smaller job is over before a trial could help
+
+
+def _first_width(search: Search, queries: np.ndarray) -> int:
+    """The number of candidates that should settle nearly all the queries at once."""
+    spares = _spares(search)
+    if len(queries) <= _FEWEST_FOR_TRIAL or len(queries) * search.store.n_points <= _WORTH_A_TRIAL:
+        return search.k + spares
+    with one_blas_thread():
+        needed = [trial.needed for trial in settle(search, queries[:_TRIAL], search.k + spares)]
+    return int(np.sort(np.concatenate(needed))[-1 - _TRIAL_MISSES]) + spares
+
+# %% ../../nbs/library/search/56_widening.ipynb #60dc1120
+_WORTH_THREADS = 2**20  # pairs of query and point in narrow rows: a millisecond or two of work
+_COLUMNS_PER_PAIR = 32  # this many columns double the cost of a pair
+_BLOCKS_IN_PART = 16  # enough work to make the start of a thread negligible
+
+
+def _rounds(search: Search, queries: np.ndarray, width: int) -> list[list[np.ndarray]]:
+    """The queries in equal parts, and those in rounds that have a part for each thread."""
+    work = len(queries) * search.store.n_points * (1 + search.Q.shape[1] / _COLUMNS_PER_PAIR)
+    threads = thread_count() if work > _WORTH_THREADS else 1
+    n_rounds = ceil(len(queries) / (threads * _BLOCKS_IN_PART * _block_size(search, width)))
+    part_size = ceil(len(queries) / (n_rounds * threads))
+    parts = [queries[part] for part in pieces(len(queries), part_size)]
+    return [parts[this_round] for this_round in pieces(len(parts), threads)]
+
+# %% ../../nbs/library/search/56_widening.ipynb #d419e13d
+_RULE_NUMBERS = 2**19  # that a rule may hold at a time: 4 MB
 
 
 def apply_rule(
     search: Search, rule: Callable[[Neighborhoods], Result], queries: np.ndarray, cost: int = 1
 ) -> Iterator[tuple[np.ndarray, Result]]:
-    """The positions of each block of the queries, and the rule's result for it. See `NeighborIndex.map`."""
+    """Yield the positions of some of the queries and the rule's result for them, until all have had their turn."""
     if not len(queries):
         return
-    room = _BLOCK_NUMBERS // max(cost, _NUMBERS_PER_PAIR)
-    spares = _spares(search)
-    width = search.k + spares
+    width = _first_width(search, queries)
 
-    def work(width: int, part: np.ndarray) -> list[tuple[np.ndarray, Result, np.ndarray]]:
-        return [(near.queries, rule(near), needed) for near, needed, _ in settle(search, part, width, room)]
+    def work(part: np.ndarray) -> list[tuple[np.ndarray, Result]]:
+        results = []
+        for near, _, _ in settle(search, part, width):
+            numbers_per_query = max(cost, 1) * max(near.points.shape[1], search.k)
+            for lines in pieces(len(near.queries), _RULE_NUMBERS // numbers_per_query + 1):
+                results.append((near.queries[lines], rule(near.part(lines))))
+        return results
 
-    if len(queries) > 8 * _TRIAL and len(queries) * search.store.n_points > _WORTH_A_TRIAL:
-        [trial] = in_threads(partial(work, width), [queries[:_TRIAL]])
-        yield from ((positions, result) for positions, result, _ in trial)
-        widths = np.sort(np.concatenate([needed for _, _, needed in trial]))
-        width = int(widths[-1 - _TRIAL_MISSES]) + spares
-        queries = queries[_TRIAL:]
-
-    parts = _parts(search, queries, _block_size(search, width, room))
-    for this_round in pieces(len(parts), _ROUND * thread_count()):
-        for blocks in in_threads(partial(work, width), parts[this_round]):
-            yield from ((positions, result) for positions, result, _ in blocks)
+    for parts in _rounds(search, queries, width):
+        for results in in_threads(work, parts):
+            yield from results
