@@ -206,8 +206,8 @@ class Product(_Float32):
         found, floor, _ = self.with_error(Q, width)
         return found, floor
 
-# %% ../../nbs/library/search/40_engines.ipynb #d50b2c06
-_POINTS_PER_NEIGHBOR = 50  # that a product scores while a tree finds one neighbor, for each coordinate
+# %% ../../nbs/library/search/40_engines.ipynb #445fc962
+_POINTS_PER_NEIGHBOR = 64  # that a product scores while a tree finds one, for each coordinate after the first
 _COUNTED_COORDINATES = 4  # that rule was measured up to here
 _FEWEST_PROBES = 32  # for fewer, the product's fixed costs outweigh its speed
 _GAP_SHARE = 1 / 16  # of the gap between consecutive neighbors, that rounding may take
@@ -219,6 +219,7 @@ class TreeOrProduct:
     def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
         self.embedding = embedding
         self.points = points
+        self.mostly_blurred = False
 
     @cached_property
     def tree(self) -> Tree:
@@ -230,11 +231,13 @@ class TreeOrProduct:
 
     def __call__(self, Q: np.ndarray, width: int) -> Proposal:
         """Propose `width` points for each embedded query."""
-        break_even = _POINTS_PER_NEIGHBOR * width * min(self.embedding.width, _COUNTED_COORDINATES)
-        if len(self.points) > break_even or len(Q) < _FEWEST_PROBES:
+        coordinates = min(self.embedding.width, _COUNTED_COORDINATES)
+        break_even = _POINTS_PER_NEIGHBOR * width * (coordinates - 1)
+        if len(self.points) > break_even or len(Q) < _FEWEST_PROBES or self.mostly_blurred:
             return self.tree(Q, width)
         found, floor, error = self.product.with_error(Q, width)
         blurred = error > _GAP_SHARE * floor / width
+        self.mostly_blurred = blurred.mean() > 1 / 2
         if blurred.any():
             found[blurred], floor[blurred] = self.tree(Q[blurred], width)
         return found, floor

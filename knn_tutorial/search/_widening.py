@@ -122,16 +122,18 @@ def settle(search: Search, queries: np.ndarray, width: int) -> Iterator[Attempt]
         queries = np.concatenate(unsettled)
         width = _wider(width, search.store.n_points)
 
-# %% ../../nbs/library/search/56_widening.ipynb #e7873467
-_COLUMNS_PER_SPARE = 512  # the more columns, the more float32 lowers a floor
+# %% ../../nbs/library/search/56_widening.ipynb #df56c9b4
+_FLAT_COLUMNS = 16  # from here the engine is likely to be a flat one, whose float32 lowers the floor
+_COLUMNS_PER_SPARE = 512  # and lowers it more, the more columns there are
 _NEIGHBORS_PER_SPARE = 64  # the more neighbors, the narrower the gap after the last
 _MOST_SPARES_PER_NEIGHBOR = 4  # a larger group is unlikely to lie all in front of the neighbors
 
 
 def _spares(search: Search) -> int:
     """How many candidates to ask for beyond those that a neighborhood needs."""
-    spares = 1  # lifts the floor above the edge
-    spares += search.Q.shape[1] // _COLUMNS_PER_SPARE + search.k // _NEIGHBORS_PER_SPARE
+    spares = 1 + search.k // _NEIGHBORS_PER_SPARE  # the first lifts the floor above the edge
+    if (columns := search.Q.shape[1]) >= _FLAT_COLUMNS:
+        spares += 1 + columns // _COLUMNS_PER_SPARE
     if search.left_out:
         spares += 1  # the row itself
         if len(group_sizes := search.store.group_sizes):  # the rest of a typical group may come first
