@@ -66,15 +66,23 @@ def _memory_is_configured() -> bool:
 if ON_JAX and find_spec("jax_plugins") and not _memory_is_configured():
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
-# %% ../nbs/library/gnn/10_backend.ipynb #86643b95
-@cache
-def _process_that_started_jax() -> int:
-    return os.getpid()
+# %% ../nbs/library/gnn/10_backend.ipynb #ff985406
+_forked_too_late = False
+
+
+def _note_fork() -> None:
+    global _forked_too_late
+    bridge = sys.modules.get("jax._src.xla_bridge")  # JAX has no public way to ask without starting
+    _forked_too_late = bridge is not None and bridge.backends_are_initialized()
+
+
+if hasattr(os, "register_at_fork"):  # Windows cannot fork
+    os.register_at_fork(after_in_child=_note_fork)
 
 
 def _jax() -> Any:
     """The module `jax`, if this process can use it."""
-    if _process_that_started_jax() != os.getpid():
+    if _forked_too_late:
         raise RuntimeError(
             "This process was forked after its parent had used JAX, so a network cannot run here. Fork before the "
             "first fit or predict (load_model is safe), or start the workers with the 'spawn' method."

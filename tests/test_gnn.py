@@ -133,8 +133,9 @@ np.save(sys.argv[1] + "/found.npy", [model.predict(X), clone(model).fit(X, y).pr
 
 @only_jax
 @pytest.mark.forks
-def test_a_fork_after_loading_predicts_and_a_later_one_says_what_to_do():
-    code = """
+@pytest.mark.parametrize("use", ["model.predict(X)", "import keras; keras.ops.ones(2)"])
+def test_a_fork_after_loading_predicts_and_a_later_one_says_what_to_do(use):
+    code = f"""
 import os, signal
 from estimators import untidy
 from knn_tutorial import load_model
@@ -148,7 +149,7 @@ for _ in range(2):
             print(error, flush=True)
         os._exit(0)
     os.wait()
-    model.predict(X)
+    {use}
 """
     lines = subprocess.check_output([sys.executable, "-c", code], cwd=os.path.dirname(__file__), text=True)
     early, late = lines.splitlines()

@@ -142,4 +142,4 @@ def is_stored(node, kind):
 
 def test_no_module_remembers_anything_between_fits():
     changed = [name for module in MODULES for name in changes_to_the_module(ast.parse(text(module)))]
-    assert changed == []
+    assert changed == ["_forked_too_late"], "only a fork may leave a mark, and only in the child"

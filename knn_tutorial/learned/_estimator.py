@@ -127,8 +127,8 @@ def _fit_parts(
     trees = Trees.grown(numbers, sample, folds, rng, report)
     return Parts(space, sample.labels, np.array([np.zeros_like(trend), trend, trend]), trees)
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #7d17418f
-_BLEND_ROWS, _BLEND_NEIGHBORS = 2000, 64  # enough to set five shares
+# %% ../../nbs/library/learned/70_estimator.ipynb #95b9ebd6
+_BLEND_ROWS, _BLEND_NEIGHBORS = 2000, 48  # enough to set five shares
 _BLEND_CELLS = 2**21  # of one part's scores, which limits the rows if classes are many
 
 
