@@ -164,10 +164,10 @@ def _bundle_size(n_points: int, n_queries: int, n_coordinates: int, width: int) 
         return 1
     return min(2 ** round(np.log2(balance)), _LARGEST_BUNDLE)
 
-# %% ../../nbs/library/search/40_engines.ipynb #9dd1d77a
+# %% ../../nbs/library/search/40_engines.ipynb #7bb770f8
 _PADDING_SCORE = 1e37  # above any true score, and just inside float32
 _HELD_SCORES = 2**21  # at a time: 8 MB
-_MOST_PROBES = 512  # at a time, so that a tile has room for several bundles
+_MOST_PROBES = 512  # at a time; a matrix product gains no speed from more
 
 
 class Product(_Float32):
@@ -184,11 +184,11 @@ class Product(_Float32):
         probes = np.ones((len(Q), Q.shape[1] + 1), dtype=np.float32)
         np.multiply(Q, -2, out=probes[:, :-1])
         size = _bundle_size(len(self.rows), len(Q), Q.shape[1], width)
-        step = _HELD_SCORES * size // len(self.rows) + 1
+        step = min(_HELD_SCORES * size // len(self.rows) + 1, _MOST_PROBES)
         if size == 1:
             return _in_steps(lambda part: _smallest(part @ self.rows.T, width), probes, step)
         by_bundles = partial(_smallest_by_bundles, self.rows, width=width, size=size)
-        return _in_steps(by_bundles, probes, min(step, _MOST_PROBES))
+        return _in_steps(by_bundles, probes, step)
 
     def with_error(self, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The proposal, and how far each floor had to be lowered."""
