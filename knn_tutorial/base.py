@@ -120,8 +120,8 @@ class Fitting(FittedModel):
             self.index_.add(self._coordinates(added))
         self._rows_changed()
 
-# %% ../nbs/library/model/50_base.ipynb #16f0b54b
-_FREE_AFTER_FIT = ["weights", "mc_samples", "verbose"]  # nothing that is stored depends on these
+# %% ../nbs/library/model/50_base.ipynb #795474ef
+_FREE_AFTER_FIT = ["weights", "mc_samples", "verbose"]  # a loaded model treats a change as this one does
 
 
 class Saving(Fitting):

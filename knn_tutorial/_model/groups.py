@@ -52,11 +52,10 @@ def _first_entries(cases: np.ndarray) -> np.ndarray | None:
     originals[order] = np.repeat(order[::times], times)
     return originals
 
-# %% ../../nbs/library/model/20_groups.ipynb #61503f6f
-_MOSTLY = 0.9
-_CROWD = (
-    100  # among more equal rows one copy changes nothing, and the search is quicker if they stay one point
-)
+# %% ../../nbs/library/model/20_groups.ipynb #f89a1664
+_MOSTLY = 0.9  # of the repeated points; if fewer have a single target, equal features are no proof
+# Among more equal rows one copy changes nothing, and the search is quicker if they stay one point.
+_CROWD = 100
 
 
 def find_copies(numbers: np.ndarray, targets: np.ndarray) -> np.ndarray | None:

@@ -38,13 +38,13 @@ def _after(labels: pd.Index) -> int:
     """The first whole number above all of `labels`, if they are whole numbers; else 0."""
     return int(labels.max()) + 1 if labels.dtype.kind in "iu" and not labels.hasnans else 0
 
-# %% ../../nbs/library/model/10_rows.ipynb #849cbd2c
+# %% ../../nbs/library/model/10_rows.ipynb #bd61ad70
 class StoredRows:
     """Encoded training rows with their targets, weights and the user's index labels.
 
     Parameters
     ----------
-    numbers : ndarray of shape (N, d)
+    numbers : ndarray of shape (N, width)
         Encoded features. The arrays are kept, not copied.
     targets : ndarray of shape (N,)
         Class codes, or values in the user's units.

@@ -31,12 +31,12 @@ def _rare_gaps(rare: np.ndarray) -> np.ndarray:
     counted = (rare > 0).astype(np.int8)
     return (rare[..., :, None] != rare[..., None, :]) * (counted[..., :, None] + counted[..., None, :])
 
-# %% ../../nbs/library/space/20_kernels.ipynb #9961ac90
+# %% ../../nbs/library/space/20_kernels.ipynb #76f497e2
 class Placed(NamedTuple):
     """Rows in one kernel's space. The arrays share their leading axes."""
 
-    absolute: np.ndarray  # coordinates whose gaps add up as they are
-    squared: np.ndarray  # coordinates whose gaps are squared first
+    absolute: np.ndarray  # coordinates whose differences add up as they are
+    squared: np.ndarray  # coordinates whose differences are squared first
     rare: np.ndarray  # as in `Points`
     rare_costs: np.ndarray  # (category columns,): what a rare level adds to S
 

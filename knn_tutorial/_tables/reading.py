@@ -40,7 +40,7 @@ def _finite_rows(X: Any, n_columns: int) -> np.ndarray:
         )
     return numbers
 
-# %% ../../nbs/library/tables/90_reading.ipynb #b58ba939
+# %% ../../nbs/library/tables/90_reading.ipynb #3a4e7d94
 class Reader:
     """Reads further rows the way it reads the stored ones.
 
@@ -49,7 +49,7 @@ class Reader:
     X : array or DataFrame of shape (N, d)
         The stored rows.
     mismatch : array of shape (d,), optional
-        If X is encoded already: 0 for each quantity, and for each column of codes the gap between two categories.
+        If X is encoded already: 0 for each quantity, and for each column of codes how far apart two categories are.
     """
 
     def __init__(self, X: Any, mismatch: np.ndarray | None = None) -> None:

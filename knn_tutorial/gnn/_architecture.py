@@ -17,7 +17,7 @@ from knn_tutorial.backend import Tensor, keras, ops, to_device
 from knn_tutorial.gnn.graph import Graphs
 from knn_tutorial.gnn.network import KNNGraphNetwork
 
-# %% ../../nbs/library/gnn/20_architecture.ipynb #fbdf81f0
+# %% ../../nbs/library/gnn/20_architecture.ipynb #235f004b
 _UNDER_ROOT = 1e-12  # the slope of a square root is infinite at 0
 _NEAREST = 1e-3  # added to each distance, so that an exact match has a finite weight
 _RAREST = 0.02  # added to each class's share, so that the network can still overrule the vote
@@ -26,7 +26,7 @@ _DAMPING = 0.3  # a correction to a quantity starts small beside the labels' ran
 
 @keras.saving.register_keras_serializable("knn_tutorial")
 class CorrectedVote(KNNGraphNetwork):
-    """A `KNNGraphNetwork` whose scores are a correction to the 1/d vote."""
+    """A `KNNGraphNetwork` whose scores are a correction to the 1/D vote."""
 
     def vote(self, graphs: Graphs) -> Tensor:
         """The vote's own scores, (graphs, c): a value, or the logs of the classes' shares."""

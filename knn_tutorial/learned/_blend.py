@@ -56,10 +56,10 @@ def fit_classes(
     theta = minimize(loss_and_slopes, np.r_[usual, np.zeros(Y.shape[1])], jac=True, bounds=bounds).x
     return theta[:n_parts], theta[n_parts:]
 
-# %% ../../nbs/library/learned/30_blend.ipynb #999b0459
+# %% ../../nbs/library/learned/30_blend.ipynb #65dca2e5
 _USUAL_GAIN = np.array([3.0])  # neighbors that all agree give odds of about 20
 _GAIN_PULL = 0.001  # only enough to keep the gain finite
-_RARITY_POWER = -0.4
+_RARITY_POWER = -0.4  # a class a tenth as common gets 2.5 times the gain
 _RAREST = 1e-4  # of the commonest class; a class without rows would get an infinite gain
 
 

@@ -49,7 +49,7 @@ def _weights(kind: str, theta: np.ndarray, is_quantity: np.ndarray, features: Fe
         weights["mixtures"] = np.vstack([mixtures[is_quantity], mixtures[~is_quantity] * stretch[:, None]])
     return weights
 
-# %% ../../nbs/library/learned/80_format_1.ipynb #eb2d02dd
+# %% ../../nbs/library/learned/80_format_1.ipynb #400cf782
 def _trend(kind: str, coefficients: np.ndarray, is_quantity: np.ndarray, means: np.ndarray) -> np.ndarray:
     """One kernel's trend (terms, c). The rough one had no curves, and steeper lines. Indicators were centered."""
     straight, curves = np.split(coefficients, [len(is_quantity)])
@@ -64,7 +64,7 @@ def is_format_1(state: dict[str, Any]) -> bool:
 
 
 def upgraded(state: dict[str, Any], mismatch: np.ndarray, indicators: np.ndarray) -> dict[str, Any]:
-    """The state of a `Rule`, from that of format 1 and its encoder's `mismatch_` and `indicators_`."""
+    """The state of a `LearnedRule`, from that of format 1 and its encoder's `mismatch_` and `indicators_`."""
     quantiles, is_quantity, means = state["evening"]  # that format's name for the features
     n_classes, center, radius = state["code"]
     categories, mean = np.flatnonzero(mismatch), state["mean"]
