@@ -3,7 +3,7 @@
 What `metric="learned"` and `start_from_vote=True` do to the error, on the 38 of Kang's sets that do not leak
 their target, under the paper's protocol (at most 1,000 rows, two folds) with one seed. Each figure is the
 error rate or RMSE divided by that of the same model on its defaults, averaged geometrically over sets. An
-error counts as at least 0.001. The classic rule has 1/d weights and chooses its own k.
+error counts as at least 0.001. The classic rule has 1/D weights and chooses its own k.
 
 Every second set was used to choose `start_from_vote` among three ideas, on other splits. The choice of the
 Manhattan distance in the smooth kernel's space was made on all of them, also on other splits. One seed is a
@@ -21,8 +21,8 @@ from knn_tutorial.knn import KNNClassifier, KNNRegressor
 RULE = KNNClassifier, KNNRegressor, {"weights": "distance"}
 NETWORK = KNNGNNClassifier, KNNGNNRegressor, {"random_state": 0, "verbose": False}
 MODELS = {
-    "1/d rule": (RULE, {}),
-    "1/d rule, learned metric": (RULE, {"metric": "learned"}),
+    "1/D rule": (RULE, {}),
+    "1/D rule, learned metric": (RULE, {"metric": "learned"}),
     "KNNGNN": (NETWORK, {}),
     "KNNGNN, learned metric": (NETWORK, {"metric": "learned"}),
     "KNNGNN, learned metric, from the vote": (NETWORK, {"metric": "learned", "start_from_vote": True}),

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KNNDensity']
 
-# %% ../nbs/library/classic/70_density.ipynb #b082edb0
+# %% ../nbs/library/classic/70_density.ipynb #efda60db
 from numbers import Integral
 from typing import Any, Self
 
@@ -18,6 +18,8 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from knn_tutorial._arguments import is_auto
 from knn_tutorial._formulas.density import log_ball_volume, log_density
 from knn_tutorial._tables.encoder import TableEncoder
+from knn_tutorial._tables.frames import as_frame
+from knn_tutorial._tables.matching import match_columns
 from knn_tutorial.distances import Metric
 from knn_tutorial.search import Neighborhoods, NeighborIndex
 
@@ -39,9 +41,10 @@ def _log_unit_volume(metric: Metric, d: int) -> float:
         )
     return float(round_or_pointed - np.linalg.slogdet(metric.stretch).logabsdet)
 
-# %% ../nbs/library/classic/70_density.ipynb #c5fd5c60
+# %% ../nbs/library/classic/70_density.ipynb #fa1c6252
 def _quantities(X: Any) -> np.ndarray:
     """The table as floats (n, d). Categories have no volume, and filled-in gaps would make false peaks."""
+    X = as_frame(X)
     if isinstance(X, pd.DataFrame):
         for name, dtype in X.dtypes.items():
             if not pd.api.types.is_numeric_dtype(dtype):
@@ -110,7 +113,7 @@ def _radii(index: NeighborIndex, queries: np.ndarray, k: int) -> np.ndarray:
         "duplicates."
     )
 
-# %% ../nbs/library/classic/70_density.ipynb #ee36b2a9
+# %% ../nbs/library/classic/70_density.ipynb #b89683de
 class KNNDensity(DensityMixin, BaseEstimator):
     """The k-nearest-neighbor density estimate (k - 1)/(NV), computed in logs.
 
@@ -171,10 +174,9 @@ class KNNDensity(DensityMixin, BaseEstimator):
             r = _radii(self._index, self._index.rows, k + 1)  # the first is the row itself
             N -= 1
         else:
-            queries = self._encoder.transform(X)
-            columns = self._encoder.columns_
-            by_name = isinstance(X, pd.DataFrame) and columns is not None and not X.columns.equals(columns)
-            _quantities(X[columns] if by_name else X)  # the encoder would have filled the gaps
+            table = match_columns(X, self._encoder.columns_, self.n_features_in_, "KNNDensity")
+            _quantities(table)  # the encoder would fill the gaps
+            queries = self._encoder.transform(table)
             r = _radii(self._index, queries, k)
         return log_density(k, N, self._log_unit + self.n_features_in_ * np.log(r))
 

@@ -41,24 +41,24 @@ def _directions(vectors: np.ndarray) -> np.ndarray:
     directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions))[:, None]
     return directions
 
-# %% ../nbs/library/search/10_distances.ipynb #23f1f72f
+# %% ../nbs/library/search/10_distances.ipynb #dd7c09ce
 PARALLEL = 1e-12  # two directions that are this close differ by rounding alone
 _LONGEST = 1e150  # can be squared; only the mark of a row that a search leaves out is longer
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A distance: stretch the gaps between quantities, charge for unequal codes, and add up."""
+    """A distance: stretch the differences between quantities, charge for unequal codes, and add up."""
 
-    power: int  # 1 adds the gaps, 2 adds their squares
+    power: int  # 1 adds the differences, 2 adds their squares
     quantities: np.ndarray  # the columns that are subtracted
     codes: np.ndarray  # the columns that are only compared
-    costs: np.ndarray  # the gap that two unequal values count as, for each column of codes
+    costs: np.ndarray  # the difference that two unequal values count as, for each column of codes
     stretch: np.ndarray | None = None  # a factor for each quantity, or a matrix that mixes them
     angular: bool = False  # whether only the direction of a row's quantities counts
 
     def placed(self, rows: np.ndarray) -> np.ndarray:
-        """The rows (n, d) as points to take gaps between. An angular metric adds a column, for zero vectors."""
+        """The rows (n, d) as points to take differences between. An angular metric adds a column, for zero vectors."""
         if not self.angular:
             return rows
         if not len(self.codes):
@@ -67,21 +67,21 @@ class Metric:
         points[:, self.quantities] = _directions(rows[:, self.quantities[:-1]])
         return points
 
-    def stretched(self, gaps: np.ndarray) -> np.ndarray:
+    def stretched(self, differences: np.ndarray) -> np.ndarray:
         """Differences between quantities, shape (n, n_quantities), in the metric's own units."""
         if self.stretch is None:
-            return gaps
-        return gaps * self.stretch if self.stretch.ndim == 1 else gaps @ self.stretch
+            return differences
+        return differences * self.stretch if self.stretch.ndim == 1 else differences @ self.stretch
 
-    def length(self, gaps: np.ndarray) -> np.ndarray:
+    def length(self, differences: np.ndarray) -> np.ndarray:
         """The lengths, shape (n,), that n differences between points, shape (n, d), amount to."""
-        stretched = self.stretched(gaps[:, self.quantities] if len(self.codes) else gaps)
+        stretched = self.stretched(differences[:, self.quantities] if len(self.codes) else differences)
         if self.power == 1:
             total = np.einsum("ij->i", np.abs(stretched))  # several times quicker than `sum` on short rows
         else:
             total = np.einsum("ij,ij->i", stretched, stretched)
         if len(self.codes):
-            total += (gaps != 0)[:, self.codes] @ self.costs**self.power
+            total += (differences != 0)[:, self.codes] @ self.costs**self.power
         return total if self.power == 1 else np.sqrt(total, out=total)
 
     def reported(self, lengths: np.ndarray) -> np.ndarray:
@@ -99,11 +99,11 @@ def check_metric(name: str, choices: tuple[str, ...] = METRICS) -> None:
     if not isinstance(name, str) or name not in choices:
         raise ValueError(f"Unknown metric {name!r}. Choose one of: {', '.join(choices)}.")
 
-# %% ../nbs/library/search/10_distances.ipynb #eef022c8
+# %% ../nbs/library/search/10_distances.ipynb #d1f10cac
 def fit_metric(name: str, X: np.ndarray, mismatch: np.ndarray) -> Metric:
     """The metric called `name`, with its ranges or covariance taken from the rows X, shape (N, d).
 
-    `mismatch`, shape (d,), is 0 for a quantity, and for a column of codes the gap between two categories.
+    `mismatch`, shape (d,), is 0 for a quantity, and for a column of codes the difference between two categories.
     """
     check_metric(name)
     d = X.shape[1]

@@ -363,7 +363,7 @@ def _name_of_winner(rows: pd.DataFrame) -> str:
     in_favor = rows["target"][(rows["contribution"] > 0) & (rows["influence"] > 0)]
     return _brief(in_favor.iloc[0]) if len(in_favor) else "the predicted class"
 
-# %% ../nbs/library/support/50_plots.ipynb #22d3b9e1
+# %% ../nbs/library/support/50_plots.ipynb #d6882ebe
 def plot_explanation(
     explanation: pd.DataFrame, query: Any = None, *, top: int = 8, ax: Axes | None = None
 ) -> Axes:
@@ -387,7 +387,7 @@ def plot_explanation(
     if top < 1:
         raise ValueError(f"top must be at least 1, got {top}.")
     rows = _rows_of_query(explanation, query)
-    classes = rows["target"].dtype.kind != "f"
+    classes = explanation.attrs.get("classes", rows["target"].dtype.kind != "f")
     ax = _axes(ax)
     _draw_waterfall(ax, rows["baseline"].iloc[0], _waterfall_steps(rows, top, classes), classes)
     ax.set_xlabel(

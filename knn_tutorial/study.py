@@ -86,7 +86,7 @@ def _checked_ks(ks: Iterable[int], n_rows: int) -> np.ndarray:
         raise ValueError(f"ks reaches {largest}, but the table has only {n_rows} rows.")
     return np.unique(read_ks(ks))
 
-# %% ../nbs/library/classic/60_study.ipynb #60233f19
+# %% ../nbs/library/classic/60_study.ipynb #7c77949f
 def sweep_k(
     X: Any,
     y: Any,
@@ -115,7 +115,7 @@ def sweep_k(
         count in the column statistics. With `scale="auto"` its copies are left out with it.
         `LeaveOneOut()` refits the statistics for each row too, at the cost of N fits.
     metric, weights
-        As for the estimators, or lists of such values, to try every combination.
+        As for the estimators, or lists of such values, to try every combination. "learned" is not offered.
     scale : {"auto", "standard", "range", None}
         Fitted on the training rows of each fold.
     task : {"auto", "classification", "regression"}

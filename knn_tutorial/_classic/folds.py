@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/classic/50_folds.ipynb #ec7c0d18
+# %% ../../nbs/library/classic/50_folds.ipynb #7ea554ed
 from collections.abc import Iterable, Iterator
 from functools import partial
 from numbers import Integral
@@ -17,6 +17,7 @@ from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit, Stratified
 from knn_tutorial._arguments import is_auto
 from knn_tutorial._model.groups import find_groups, units
 from knn_tutorial._tables.encoder import TableEncoder
+from knn_tutorial._tables.wild_targets import warn_of_wild_targets, wild_targets
 
 # %% ../../nbs/library/classic/50_folds.ipynb #7436866a
 def _numbered_splits(
@@ -57,7 +58,7 @@ def _check_sizes(k: int, n_train: int, n_test: int) -> None:
     if n_test == 0:
         raise ValueError("One of the splits of cv has no test rows.")
 
-# %% ../../nbs/library/classic/50_folds.ipynb #25d68f96
+# %% ../../nbs/library/classic/50_folds.ipynb #7b04fdd5
 class EncodedFold(NamedTuple):
     """One division of a table, as numbers."""
 
@@ -68,7 +69,12 @@ class EncodedFold(NamedTuple):
     encoder: TableEncoder  # fitted to the training rows
     groups: np.ndarray | None = None  # without queries: which training rows are left out together
 
-# %% ../../nbs/library/classic/50_folds.ipynb #39a53a55
+
+def _tame_rows(rows: np.ndarray, targets: np.ndarray, classes: bool, scale: str | None) -> np.ndarray:
+    """Those of the positions `rows` that `fit` would keep."""
+    return rows if classes or not is_auto(scale) else np.delete(rows, wild_targets(targets[rows]))
+
+# %% ../../nbs/library/classic/50_folds.ipynb #1eff1b9c
 def encoded_folds(
     table: Any, targets: np.ndarray, classes: bool, cv: Any, groups: Any, scale: str | None, largest_k: int
 ) -> Iterator[EncodedFold]:
@@ -79,10 +85,17 @@ def encoded_folds(
     # Reading the whole table first lets an error name a row by its place in that table, not in a fold.
     encoder = new_encoder().fit(table)
     numbers = encoder.transform(table)
+    tame = _tame_rows(np.arange(n), targets, classes, scale)
+    wild = np.delete(np.arange(n), tame)
+    warn_of_wild_targets(targets, wild, getattr(table, "index", None), "be left out of training")
     if isinstance(cv, str):  # "loo"
+        if len(wild):
+            numbers = encoder.fit_transform(table.take(tame, axis=0))
+            targets = targets[tame]
+            groups = None if groups is None else groups[tame]
         together = find_groups(numbers, targets, groups) if is_auto(scale) else groups
-        largest_group = np.bincount(units(together, n)).max()
-        _check_sizes(largest_k, n - largest_group, 1)
+        largest_group = np.bincount(units(together, len(tame))).max()
+        _check_sizes(largest_k, len(tame) - largest_group, 1)
         yield EncodedFold(numbers, targets, None, targets, encoder, together)
         return
     if isinstance(cv, Integral):
@@ -92,6 +105,7 @@ def encoded_folds(
         splits = check_cv(cv).split(numbers, targets, groups)
     for split in splits:
         train, test = (np.arange(n)[part] for part in split)  # a splitter may give masks
+        train = _tame_rows(train, targets, classes, scale)
         _check_sizes(largest_k, len(train), len(test))
         encoder = new_encoder()
         rows = encoder.fit_transform(table.take(train, axis=0))

@@ -56,7 +56,7 @@ def _flat_labels(labels: pd.Index, positions: np.ndarray, rows: str) -> pd.Index
         chosen = chosen.remove_unused_levels()  # or pandas would convert every value of every level
     return chosen.to_flat_index()
 
-# %% ../../nbs/library/model/60_explanations.ipynb #c2da1283
+# %% ../../nbs/library/model/60_explanations.ipynb #5c02fc84
 class Explaining(Predicting):
     """The layer with `explain`."""
 
@@ -102,7 +102,9 @@ class Explaining(Predicting):
             "contribution": evidence.contributions,
             "remainder": evidence.remainders(predicted - baseline)[queries],
         }
-        return pd.DataFrame(columns, copy=False)
+        table = pd.DataFrame(columns, copy=False)
+        table.attrs["classes"] = classify  # for plots, since classes too can be floats
+        return table
 
     def _evidence(self, numbers: np.ndarray, answers: np.ndarray, baseline: np.ndarray) -> Evidence:
         found = self._influence_rule(numbers)

@@ -158,7 +158,7 @@ def may_classify(model: FittedModel) -> bool:
 def may_regress(model: FittedModel) -> bool:
     return model._current_task() != "classification"
 
-# %% ../../nbs/library/model/40_predicting.ipynb #82ad9f68
+# %% ../../nbs/library/model/40_predicting.ipynb #02300307
 _MOST_PROBABILITIES = 2**22  # held at a time: 32 MB
 _MOST_UNSEEN = 0.2  # of the rows to score; more than rare classes explain
 
@@ -184,6 +184,8 @@ class Predicting(FittedModel):
         truth = target_encoder.positions(y) if classify else target_encoder.transform(y)
         check_paired(X, len(answers), y, len(truth))
         weights = read_sample_weight(sample_weight, X, len(answers))
+        if weights is not None and not weights.any():
+            raise ValueError("Every sample_weight is zero, so there is nothing to score.")
         if not classify:
             return float(r2_score(truth, answers, sample_weight=weights))
         if self.task == "auto" and (unseen := np.mean(truth < 0)) > _MOST_UNSEEN:

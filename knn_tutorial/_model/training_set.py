@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/model/35_training_set.ipynb #8e7a9644
-import warnings
+# %% ../../nbs/library/model/35_training_set.ipynb #51c638df
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,10 +14,10 @@ import pandas as pd
 
 from knn_tutorial._model.rows import StoredRows
 from knn_tutorial._tables.encoder import TableEncoder
-from knn_tutorial._tables.frames import as_table, row_name
+from knn_tutorial._tables.frames import as_table
 from knn_tutorial._tables.pairing import check_paired, read_groups, read_sample_weight
 from knn_tutorial._tables.targets import TargetEncoder
-from knn_tutorial._tables.wild_targets import wild_targets
+from knn_tutorial._tables.wild_targets import warn_of_wild_targets, wild_targets
 
 # %% ../../nbs/library/model/35_training_set.ipynb #a157d48a
 def _skipped(weights: np.ndarray | None) -> np.ndarray:
@@ -26,7 +25,7 @@ def _skipped(weights: np.ndarray | None) -> np.ndarray:
     zeros = np.empty(0, dtype=np.intp) if weights is None else np.flatnonzero(weights == 0)
     return zeros - np.arange(len(zeros))
 
-# %% ../../nbs/library/model/35_training_set.ipynb #d8b84e78
+# %% ../../nbs/library/model/35_training_set.ipynb #12226cc5
 def _without_wild_targets(
     weights: np.ndarray | None, targets: np.ndarray, labels: pd.Index | None
 ) -> np.ndarray | None:
@@ -35,20 +34,19 @@ def _without_wild_targets(
     wild = rows[wild_targets(targets[rows])]
     if not len(wild):
         return weights
-    others = f" and {len(wild) - 1} like it" if len(wild) > 1 else ""
-    warnings.warn(
-        f"The target {targets[wild[0]]:g} in {row_name(labels, wild[0])} is absurdly far from the others, so that "
-        f"row{others} will be left out. Correct it or, if it is right, model the target's logarithm.",
-        stacklevel=4,
-    )
+    warn_of_wild_targets(targets, wild, labels, "be left out")
     counted = np.ones(len(targets)) if weights is None else weights.copy()
     counted[wild] = 0
     return counted
 
-# %% ../../nbs/library/model/35_training_set.ipynb #65b68d1e
+# %% ../../nbs/library/model/35_training_set.ipynb #e5a37fc4
+def _ends(targets: np.ndarray) -> np.ndarray:
+    return np.array([targets.min(), targets.max()], dtype=float)
+
+
 def _bounds(targets: np.ndarray) -> list[float]:
     """The lowest and the highest value that a regressor may predict."""
-    low, high = float(targets.min()), float(targets.max())
+    low, high = _ends(targets).tolist()
     return [low / 2 if low >= 0 else -np.inf, high / 2 if high <= 0 else np.inf]
 
 
@@ -56,7 +54,7 @@ def labels_of(X: Any) -> pd.Index | None:
     """The index of a DataFrame. No other table has labels for its rows."""
     return X.index.copy() if isinstance(X, pd.DataFrame) else None
 
-# %% ../../nbs/library/model/35_training_set.ipynb #a65bf4b5
+# %% ../../nbs/library/model/35_training_set.ipynb #4dc1015d
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     """The stored rows, and how to read more like them."""
@@ -67,6 +65,7 @@ class TrainingSet:
     n_fitted: int  # how many of the rows came from `fit`
     skipped: np.ndarray  # for each row that was left out, the number of stored rows before it
     bounds: list[float]
+    ends: np.ndarray  # the lowest and the highest target
 
     def given_positions(self, positions: np.ndarray) -> np.ndarray:
         """From positions among the stored rows, those among the rows that the user gave."""
@@ -89,7 +88,15 @@ class TrainingSet:
         encoder = TableEncoder.from_state(state["encoder"], owner)
         target_encoder = TargetEncoder.from_state(state["target"], task)
         rows, fit = StoredRows(**state["rows"]), state["fit"]
-        restored = cls(encoder, target_encoder, rows, fit["n_samples_fit_"], fit["skipped_"], fit["bounds_"])
+        restored = cls(
+            encoder,
+            target_encoder,
+            rows,
+            fit["n_samples_fit_"],
+            fit["skipped_"],
+            fit["bounds_"],
+            _ends(rows.targets),
+        )
         restored._check_consistent()
         return restored
 
@@ -110,7 +117,7 @@ class TrainingSet:
             if rows.targets.min() < 0 or rows.targets.max() >= n_classes:
                 raise ValueError("its rows name a class that it does not list")
 
-# %% ../../nbs/library/model/35_training_set.ipynb #0bda6ed9
+# %% ../../nbs/library/model/35_training_set.ipynb #5c242d27
 def read_training_set(
     encoder: TableEncoder, target_encoder: TargetEncoder, X: Any, y: Any, sample_weight: Any, groups: Any
 ) -> TrainingSet:
@@ -135,9 +142,11 @@ def read_training_set(
         labels = pd.Index(kept) if labels is None else labels[kept]
         subjects = None if subjects is None else read_groups(subjects[kept], None, len(kept))
     rows = StoredRows(numbers, targets, weights, labels, subjects)
-    return TrainingSet(encoder, target_encoder, rows, len(rows), _skipped(counted), _bounds(targets))
+    return TrainingSet(
+        encoder, target_encoder, rows, len(rows), _skipped(counted), _bounds(targets), _ends(targets)
+    )
 
-# %% ../../nbs/library/model/35_training_set.ipynb #166f4572
+# %% ../../nbs/library/model/35_training_set.ipynb #996293f2
 def _recoded(old: TrainingSet, wider: TargetEncoder) -> StoredRows:
     """The stored rows, with the class codes of `wider`."""
     if wider is old.target_encoder:
@@ -145,7 +154,14 @@ def _recoded(old: TrainingSet, wider: TargetEncoder) -> StoredRows:
     new_codes = wider.transform(pd.Series(old.target_encoder.classes_, dtype="category"))
     return StoredRows(**old.rows.state() | {"targets": new_codes[old.rows.targets]})
 
+# %% ../../nbs/library/model/35_training_set.ipynb #c7bcfe69
+def _warn_of_wild_additions(old: TrainingSet, targets: np.ndarray, labels: pd.Index) -> None:
+    low, high = old.ends / 2  # halved, so that differences cannot overflow
+    if np.maximum(low - targets / 2, targets / 2 - high).max() > high - low:
+        wild = wild_targets(np.concatenate([old.rows.targets, targets])) - len(old.rows)
+        warn_of_wild_targets(targets, wild[wild >= 0], labels, "sway the predictions nearby")
 
+# %% ../../nbs/library/model/35_training_set.ipynb #66e814e0
 def with_added_rows(
     old: TrainingSet, X: Any, y: Any, sample_weight: Any, labels: pd.Index | None
 ) -> TrainingSet:
@@ -167,7 +183,11 @@ def with_added_rows(
             return replace(old, skipped=skipped)
         encoder, numbers = old.encoder.extended(as_table(X).take(kept, axis=0))
         targets, weights, labels = targets[kept], weights[kept], labels[kept]
+    if encoder.scale == "auto" and target_encoder.task_ == "regression":
+        _warn_of_wild_additions(old, targets, labels)
     rows = _recoded(old, target_encoder).extended(numbers, targets, weights, labels)
     low, high = _bounds(targets)
     bounds = [min(old.bounds[0], low), max(old.bounds[1], high)]
-    return TrainingSet(encoder, target_encoder, rows, old.n_fitted, skipped, bounds)
+    return TrainingSet(
+        encoder, target_encoder, rows, old.n_fitted, skipped, bounds, _ends(np.r_[old.ends, targets])
+    )

@@ -81,7 +81,7 @@ def _keys_by_number(keys: list[str]) -> dict[float, list[str]]:
             spellings.setdefault(float(number), []).append(key)
     return spellings
 
-# %% ../../nbs/library/tables/30_categories.ipynb #ed5633fb
+# %% ../../nbs/library/tables/30_categories.ipynb #1458d639
 @dataclass(frozen=True)
 class Vocabulary:
     """The code of each category of one column. The key None stands for a gap or a blank."""
@@ -126,8 +126,9 @@ class Vocabulary:
                 )
             return spellings[0]
         is_new_numeral = key.isdecimal() and key not in self.codes
-        if is_new_numeral and key.lstrip("0") in self.codes and not self._has_leading_zeros:
-            return key.lstrip("0")  # it was the training file that lost its zeros
+        unpadded = key.lstrip("0") or "0"
+        if is_new_numeral and unpadded in self.codes and not self._has_leading_zeros:
+            return unpadded  # it was the training file that lost its zeros
         return _tidied(key) if self.loose else key
 
     @cached_property

@@ -127,7 +127,7 @@ def read_quantities(column: pd.Series, kind: str) -> np.ndarray:
         return np.asarray(converted.values, dtype=np.float64)
     return converted.to_numpy(dtype=np.float64, na_value=np.nan)
 
-# %% ../../nbs/library/tables/20_columns.ipynb #f4db8457
+# %% ../../nbs/library/tables/20_columns.ipynb #fdc55520
 _TIMES_INSPECTED = 32  # text is parsed one cell at a time here, so we take an even sample
 
 
@@ -139,7 +139,10 @@ def has_time_zone(column: pd.Series) -> bool | None:
     if column.dtype.kind == "M" or isinstance(column.dtype, pd.PeriodDtype):
         return isinstance(column.dtype, pd.DatetimeTZDtype)
     step = len(present) // _TIMES_INSPECTED + 1
-    answers = {pd.Timestamp(cell).tzinfo is not None for cell in column.iloc[present[::step]]}
+    cells = column.to_numpy(dtype=object)[present]
+    # A zone makes a cell longer, so one cell of each length shows a stray that the sample would miss.
+    of_each_length = {len(str(cell)): cell for cell in cells}.values()
+    answers = {pd.Timestamp(cell).tzinfo is not None for cell in [*cells[::step], *of_each_length]}
     if len(answers) > 1:
         raise ValueError(
             f"Column {column.name!r} mixes times with a zone and times without. Give all of them one."

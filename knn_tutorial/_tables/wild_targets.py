@@ -5,10 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/80_wild_targets.ipynb #f2ad5c88
+# %% ../../nbs/library/tables/80_wild_targets.ipynb #df1e56b9
+import warnings
+from typing import Any
+
 import numpy as np
 
-from knn_tutorial._tables.frames import ENOUGH_ROWS
+from knn_tutorial._tables.frames import ENOUGH_ROWS, row_name
 
 # %% ../../nbs/library/tables/80_wild_targets.ipynb #c05775fc
 _ALONE = 50  # times the range of the other targets; even a log-normal tail seldom takes such a step
@@ -40,3 +43,15 @@ def wild_targets(values: np.ndarray) -> np.ndarray:
     lowest = _last_ordinary(downward, other_edge=upward[0])
     highest = _last_ordinary(upward, other_edge=downward[0])
     return np.flatnonzero((quartered < lowest) | (quartered > highest))
+
+# %% ../../nbs/library/tables/80_wild_targets.ipynb #0e8d05c1
+def warn_of_wild_targets(targets: np.ndarray, wild: np.ndarray, labels: Any, fate: str) -> None:
+    """Warn if there are any positions in `wild`. `labels` name the rows, as for `row_name`."""
+    if not len(wild):
+        return
+    others = f" and {len(wild) - 1} like it" if len(wild) > 1 else ""
+    warnings.warn(
+        f"The target {targets[wild[0]]:g} in {row_name(labels, wild[0])} is absurdly far from the others, so that "
+        f"row{others} will {fate}. Correct it or, if it is right, model the target's logarithm.",
+        stacklevel=5,
+    )

@@ -184,7 +184,7 @@ class _GraphModel(NeighborModel):
     def _predict_from(self, numbers: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
         return np.concatenate([self.rule_.predict(parts) for parts, _ in _gather(self, numbers, neighbors)])
 
-# %% ../../nbs/library/gnn/80_estimator.ipynb #4f5eeb6a
+# %% ../../nbs/library/gnn/80_estimator.ipynb #f4def31e
 @under_own_name
 @dataclass(eq=False, repr=False, kw_only=True)
 class KNNGNN(_GraphModel):
@@ -202,7 +202,7 @@ class KNNGNN(_GraphModel):
     message_steps : int
         L, the rounds of message passing.
     start_from_vote : bool
-        Whether to learn a correction to the 1/d vote, and not the whole rule. It is not in the paper, and is
+        Whether to learn a correction to the 1/D vote, and not the whole rule. It is not in the paper, and is
         usually more accurate.
     dropout : float
         The share of the readout's hidden units dropped in each pass.

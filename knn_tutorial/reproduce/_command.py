@@ -17,7 +17,7 @@ from joblib import parallel_config
 from knn_tutorial.reproduce._experiment import run_experiment
 from knn_tutorial.reproduce.protocol import METHODS, METRICS
 
-# %% ../../nbs/library/reproduce/50_command.ipynb #a9aa103d
+# %% ../../nbs/library/reproduce/50_command.ipynb #ef05ab55
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "knn-reproduce",
@@ -35,7 +35,12 @@ def _parser() -> argparse.ArgumentParser:
     option("--hidden-size", type=lambda p: int(p) if p.isdigit() else p, metavar="P", help="default: auto")
     option("--max-epochs", type=int, metavar="N", help="default: 500")
     option("--jobs", dest="n_jobs", type=int, metavar="N", help="worker processes; -1 for one per core")
-    option("--together", type=int, metavar="N", help="networks trained at once; default: 60 on a GPU, else 1")
+    option(
+        "--together",
+        type=int,
+        metavar="N",
+        help="searches whose networks train at once; default: 60 on a GPU, else 1",
+    )
     option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster (needs the dask extra)")
     return parser
 

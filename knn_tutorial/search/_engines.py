@@ -148,10 +148,8 @@ def _smallest_by_bundles(rows: np.ndarray, probes: np.ndarray, width: int, size:
     found = np.take_along_axis(bundles, best // size, axis=1) * size + best % size
     return found, np.minimum(last, last_bundle)
 
-# %% ../../nbs/library/search/40_engines.ipynb #16e2377c
-_COORDINATES_PER_PICK = (
-    10  # scoring this many coordinates again costs as much as picking among one more score
-)
+# %% ../../nbs/library/search/40_engines.ipynb #03004ad0
+_COORDINATES_PER_PICK = 10  # scoring this many again costs as much as picking among one more score
 _SMALLEST_BUNDLE = 16  # smaller ones save less than the second scoring costs
 _FEWEST_BUNDLED_QUERIES = 4  # for fewer, reading the points takes longer than picking
 

@@ -47,10 +47,14 @@ def _first_rows(duplicates: Duplicates, near: Neighborhoods) -> tuple[np.ndarray
     starts = np.searchsorted(lines, np.arange(len(distances)))
     return distances, rows[starts[:, None] + np.arange(near.k)]
 
-# %% ../../nbs/library/search/60_search.ipynb #2269d2e0
+# %% ../../nbs/library/search/60_search.ipynb #a756172d
 def _nearest_rows(search: Search, among: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """The result of `NeighborIndex.query`."""
     asked = np.arange(len(search.Q)) if among is None else np.unique(among)
+    if len(asked) and not 0 <= asked[0] <= asked[-1] < len(search.Q):
+        raise ValueError(
+            f"among must hold positions from 0 to {len(search.Q) - 1}, not {asked[0]} to {asked[-1]}."
+        )
     distances = np.empty((len(asked), search.k))
     rows = np.empty((len(asked), search.k), dtype=np.intp)
     for queries, block in apply_rule(search, partial(_first_rows, search.store.duplicates), asked):

@@ -17,11 +17,11 @@ from knn_tutorial.search._engines import Engine, Proposal, scan
 from knn_tutorial.search._threads import rows_in_cache
 from knn_tutorial.search._ties import Duplicates
 
-# %% ../../nbs/library/search/53_store.ipynb #a4b2421c
+# %% ../../nbs/library/search/53_store.ipynb #8a9cdc0d
 _SHORT_ROWS = 8  # columns; NumPy's loops along a shorter row end before they get up to speed
 
 
-def _gaps(points: np.ndarray, Q: np.ndarray) -> np.ndarray:
+def _differences(points: np.ndarray, Q: np.ndarray) -> np.ndarray:
     """The points (m, w, d) minus their queries (m, d), shape (m * w, d). May overwrite `points`."""
     d = Q.shape[1]
     if d < _SHORT_ROWS:  # lay the result out column by column
@@ -35,8 +35,8 @@ def measure(metric: Metric, points: np.ndarray, Q: np.ndarray, found: np.ndarray
     m, w = found.shape
     lengths = np.empty((m, w))
     for part in rows_in_cache(m, w * Q.shape[1]):
-        gaps = _gaps(points.take(found[part], axis=0), Q[part])
-        lengths[part] = metric.length(gaps).reshape(-1, w)
+        differences = _differences(points.take(found[part], axis=0), Q[part])
+        lengths[part] = metric.length(differences).reshape(-1, w)
     return lengths
 
 # %% ../../nbs/library/search/53_store.ipynb #b5012df1
