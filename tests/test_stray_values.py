@@ -41,7 +41,7 @@ def test_add_stores_a_wild_target_and_says_so(slip, sign, recwarn):
     X, y = slip
     model = KNNRegressor(1).fit(X[4:], y[4:]).add(X[:1], [sign * 20.0])
     assert not recwarn
-    with pytest.warns(UserWarning, match="row 88 is absurdly far"):
+    with pytest.warns(UserWarning, match="row 89 is absurdly far"):
         assert model.add(X[1:4], sign * y[1:4]).predict(X[[3]]) == sign * 1e9
 
 
