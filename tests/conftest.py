@@ -16,7 +16,9 @@ COURSE = Path(__file__).resolve().parent / "course"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--fast", action="store_true", help="only the first case of each test of the library")
+    parser.addoption(
+        "--fast", action="store_true", help="the first case of each library test that starts no process"
+    )
     parser.addoption(
         "--require-site", action="store_true", help="fail, not skip, without Quarto or a browser"
     )
@@ -39,7 +41,8 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--fast"):
         first_cases = {}
         for item in items:
-            first_cases.setdefault(item.nodeid.partition("[")[0], item)
+            if not any(map(item.get_closest_marker, ["processes", "forks"])):
+                first_cases.setdefault(item.nodeid.partition("[")[0], item)
         kept = set(first_cases.values())
         config.hook.pytest_deselected(items=[item for item in items if item not in kept])
         items[:] = first_cases.values()

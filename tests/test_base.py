@@ -77,7 +77,9 @@ def test_single_additions_rarely_copy_the_rows():
 @each("Regressor")
 def test_a_single_addition_does_not_rebuild_the_search(name, monkeypatch):
     model, (X, y) = fitted(name), untidy(name, 8, seed=1)
-    monkeypatch.setattr(NeighborIndex, "_store", lambda *_: pytest.fail("The index was rebuilt."))
+    monkeypatch.setattr(
+        "knn_tutorial.search._store.Store.of", lambda *_: pytest.fail("The index was rebuilt.")
+    )
     for i in range(len(X)):
         model.add(X[i : i + 1], y[i : i + 1])
     assert len(model.index_) == 68

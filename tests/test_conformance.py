@@ -47,6 +47,7 @@ def test_clone_and_pickle(name):
     assert_allclose(outputs(fresh.fit(X, y), X), outputs(model, X), rtol=1e-5)
 
 
+@pytest.mark.processes
 @pytest.mark.parametrize("name", ["KNNClassifier", "KNNGNNRegressor", "LearnedKNNRegressor"])
 def test_grid_search_over_a_pipeline_in_two_processes(name):
     X, y = untidy(name, 120)

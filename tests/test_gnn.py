@@ -113,6 +113,7 @@ def test_the_training_graphs_leave_each_row_out_and_freezing_changes_no_predicti
     np.testing.assert_array_equal(model.predict(X), before)
 
 
+@pytest.mark.processes
 def test_global_keras_settings_change_no_result(tmp_path):
     X, y = table()
     model = small().fit(X, y)
@@ -156,6 +157,7 @@ for _ in range(2):
     assert early == "2" and "'spawn'" in late
 
 
+@pytest.mark.processes
 def test_without_jax_only_the_network_is_refused():
     code = """
 import sys
@@ -354,6 +356,7 @@ def test_progress_is_shown_on_request(verbose, shown, capsys):
     assert ("validation loss" in capsys.readouterr().err) == shown
 
 
+@pytest.mark.processes
 @pytest.mark.skipif(find_spec("tensorflow") is not None, reason="Keras' own default is then usable")
 @pytest.mark.parametrize(
     "variable, saved, expected",
@@ -379,6 +382,7 @@ print(keras.backend.backend(), os.environ.get("KERAS_BACKEND"))
     assert printed.split() == [expected, str(variable)], "the variable is left as it was"
 
 
+@pytest.mark.processes
 @only_jax
 @pytest.mark.skipif(find_spec("jax_plugins") is not None, reason="a real plug-in is installed")
 @pytest.mark.parametrize(

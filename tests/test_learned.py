@@ -410,6 +410,7 @@ def test_threads_give_the_serial_result():
     assert_allclose(threaded, cross_val_score(regressor(), X, y, cv=4), atol=1e-6)
 
 
+@pytest.mark.processes
 def test_fitting_needs_no_keras_and_predicting_no_lightgbm(tmp_path):
     fit = """
 import sys

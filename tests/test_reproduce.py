@@ -76,6 +76,7 @@ def test_the_networks_follow_the_papers_schedule_to_its_end(monkeypatch):
     np.testing.assert_allclose(sorted(rates), [1e-6, 1e-5, 1e-4, 1e-3])
 
 
+@pytest.mark.processes
 def test_results_do_not_depend_on_order_workers_or_stacking():
     def errors(datasets, metrics, **options):
         found = run_experiment(datasets, metrics=metrics, **NETWORKS | options)
@@ -186,6 +187,7 @@ def test_a_results_file_with_crlf_line_ends_is_resumed(tmp_path):
     assert len(path.read_bytes().splitlines()) == 1 + 4
 
 
+@pytest.mark.processes
 def test_a_killed_command_resumes(tmp_path, capsys, computed):
     path = tmp_path / "runs.csv"
     arguments = [str(path), "--datasets", "wine", "glass", "--methods", "uniform", "weighted"]
@@ -200,6 +202,7 @@ def test_a_killed_command_resumes(tmp_path, capsys, computed):
     assert len(pd.read_csv(path).drop(columns="error").drop_duplicates()) == 1920
 
 
+@pytest.mark.processes
 def test_a_dask_cluster_survives_a_killed_worker(tmp_path):
     distributed = pytest.importorskip("distributed")
     path, grid = tmp_path / "runs.csv", NETWORKS | {"datasets": "motorcycle", "seeds": range(4)}

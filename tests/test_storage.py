@@ -111,6 +111,7 @@ def test_every_estimator_that_can_be_saved_can_be_loaded():
     assert {cls for cls in ours if not cls.__name__.startswith("_")} == made
 
 
+@pytest.mark.processes
 def test_a_new_process_predicts_the_same():
     code = """
 import json, sys
@@ -283,6 +284,7 @@ def test_a_failed_save_leaves_the_earlier_file(path, monkeypatch):
     assert path.read_bytes() == before and os.listdir(path.parent) == [path.name]
 
 
+@pytest.mark.processes
 def test_killed_saves_leave_no_pile_and_a_running_one_is_spared(path):
     killed = f"""
 import os

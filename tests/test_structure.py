@@ -10,6 +10,7 @@ from collections import defaultdict
 from importlib.util import resolve_name
 from pathlib import Path
 
+import pytest
 from source import MODULES, PACKAGE, documented, text
 
 # A part of the package imports only the parts before it. So `plots` cannot reach anything that computes,
@@ -118,6 +119,7 @@ def test_no_exported_cell_is_long():
     assert not long, "\n".join(long)
 
 
+@pytest.mark.processes
 def test_importing_changes_nothing_else_and_loads_keras_only_for_the_network():
     script = Path(__file__).with_name("import_effects.py")
     result = subprocess.run([sys.executable, script], capture_output=True, text=True)

@@ -232,6 +232,7 @@ def test_a_bad_row_is_named_by_its_place_in_the_whole_table(cells, value):
         sweep_k(X, y, [1])
 
 
+@pytest.mark.processes
 def test_importing_loads_neither_keras_nor_matplotlib():
     code = (
         "import sys, knn_tutorial.study, knn_tutorial.density, knn_tutorial.metrics;"
