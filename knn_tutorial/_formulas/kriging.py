@@ -9,29 +9,17 @@ __all__ = []
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-# %% ../../nbs/course/15_kriging.ipynb #a773de24
-def solve_covariance(K: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """`np.linalg.solve(K, B)` for one matrix of covariances K (m, m)."""
-    if not len(K):  # without any rows, there is nothing to solve
-        return B
-    _, solution, failed = dposv(K.T, B, lower=True)  # K.T is K, in the order it reads
-    if failed:
-        raise np.linalg.LinAlgError("K is singular, or is no matrix of covariances.")
-    return solution
-
-
+# %% ../../nbs/course/15_kriging.ipynb #9067cd6b
 def kriging_weights(K: np.ndarray, k0: np.ndarray) -> np.ndarray:
     """Solve K w = k0, for each matrix K (..., k, k) and its vector k0 (..., k)."""
-    K = np.broadcast_to(K, (*k0.shape, k0.shape[-1]))  # queries may share one K
-    w = np.empty(k0.shape)
-    for query in np.ndindex(k0.shape[:-1]):
-        w[query] = solve_covariance(K[query], k0[query])
-    return w
+    return np.linalg.solve(K, k0[..., None])[..., 0]
 
-# %% ../../nbs/course/15_kriging.ipynb #a030ae80
+# %% ../../nbs/course/15_kriging.ipynb #2e130503
 def likelihood_slopes(K: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """The slope (m, m) of the loss along each entry of K, for centered Y (m, c)."""
-    inverse = solve_covariance(K, np.eye(len(K)))
+    _, inverse, failed = dposv(K, np.eye(len(K)), lower=True)
+    if failed:
+        raise np.linalg.LinAlgError("K is singular, or is no matrix of covariances.")
     alpha = inverse @ Y
     variance = np.sum(alpha * Y) / len(Y) + 1e-6  # positive even if Y is all 0
     return (inverse - alpha @ alpha.T / variance) / (2 * len(Y))

@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/space/20_kernels.ipynb #497c1a6e
+# %% ../../nbs/library/space/20_kernels.ipynb #bd8477b3
 import math
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from knn_tutorial._formulas.kriging import kriging_weights, likelihood_slopes
 from knn_tutorial._space.features import BENDS, Features, Points, soft_steps
 
-# %% ../../nbs/library/space/20_kernels.ipynb #41de4965
+# %% ../../nbs/library/space/20_kernels.ipynb #73205f0a
 def _squared_distances(z: np.ndarray) -> np.ndarray:
     """Among the points `z` (blocks, m, d). Shape (blocks, m, m)."""
     squares = z @ z.swapaxes(1, 2)
@@ -26,12 +26,26 @@ def _squared_distances(z: np.ndarray) -> np.ndarray:
     return np.abs(squares, out=squares)  # rounding can leave one just below 0
 
 
+_HALVING_PAYS = 2**18  # differences in one block
+
+
+def _manhattan_distances(z: np.ndarray) -> np.ndarray:
+    """Among the points `z` (blocks, m, d). Shape (blocks, m, m)."""
+    n_blocks, m, d = z.shape
+    if m * m * d > _HALVING_PAYS:  # pdist measures each pair once, but spends longer in Python
+        return np.array([squareform(pdist(block, "cityblock")) for block in z])
+    distances = np.empty((n_blocks, m, m))
+    for block, result in zip(z, distances, strict=True):
+        cdist(block, block, "cityblock", out=result)
+    return distances
+
+
 def _rare_gaps(rare: np.ndarray) -> np.ndarray:
     """The distances (..., m, m) that one column's rare levels (..., m) would have as indicators."""
     counted = (rare > 0).astype(np.int8)
     return (rare[..., :, None] != rare[..., None, :]) * (counted[..., :, None] + counted[..., None, :])
 
-# %% ../../nbs/library/space/20_kernels.ipynb #76f497e2
+# %% ../../nbs/library/space/20_kernels.ipynb #0d22d74b
 class Placed(NamedTuple):
     """Rows in one kernel's space. The arrays share their leading axes."""
 
@@ -42,13 +56,12 @@ class Placed(NamedTuple):
 
     def sums(self, lines: np.ndarray) -> np.ndarray:
         """S (blocks, m, m) among the rows at each line of positions `lines` (blocks, m)."""
-        if self.squared.size:
+        if not self.absolute.size:
             S = _squared_distances(self.squared.take(lines, axis=0))
         else:
-            S = np.zeros((*lines.shape, lines.shape[1]))
-        if self.absolute.size:
-            for sums, block in zip(S, self.absolute.take(lines, axis=0), strict=True):
-                sums += squareform(pdist(block, "cityblock"))
+            S = _manhattan_distances(self.absolute.take(lines, axis=0))
+            if self.squared.size:
+                S += _squared_distances(self.squared.take(lines, axis=0))
         rare = self.rare.take(lines, axis=0)
         for column in np.flatnonzero(rare.any(axis=(0, 1))):
             S += self.rare_costs[column] * _rare_gaps(rare[..., column])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #3f9c1979
+# %% ../../nbs/library/learned/70_estimator.ipynb #1d93fd06
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -29,8 +29,9 @@ from knn_tutorial.learned._neighbors import NeighborBlock, RowNotes, gather
 from knn_tutorial.learned._rule import LearnedRule, Parts
 from knn_tutorial.learned._trees import Trees, prior_scores
 from knn_tutorial.search import NeighborIndex
+from knn_tutorial.search._threads import one_blas_thread
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #fdb6356f
+# %% ../../nbs/library/learned/70_estimator.ipynb #2f9ba06a
 _QUERIES = 2**14  # searched at a time
 _BLOCK_CELLS = 2**24  # of trend terms and labels in one block: 128 MB
 
@@ -41,6 +42,7 @@ class _LearnedPredictor(NeighborModel):
     rule_: LearnedRule
     notes_: RowNotes
 
+    @one_blas_thread()
     def _coordinates(self, numbers: np.ndarray) -> np.ndarray:
         return self.rule_.parts.space(numbers)
 
@@ -60,15 +62,18 @@ class _LearnedPredictor(NeighborModel):
         folds = self.rule_.parts.all_folds
         return np.concatenate([self.rule_(near, folds) for _, near in self._gather(queries, neighbors)])
 
+    @one_blas_thread()
     def _predict_rule(self, numbers: np.ndarray) -> np.ndarray:
         batches = (numbers[start : start + _QUERIES] for start in range(0, len(numbers), _QUERIES))
         return np.concatenate([self._outputs_from(batch, self._search(batch)[1]) for batch in batches])
 
+    @one_blas_thread()
     def _part_scores(self, numbers: np.ndarray) -> np.ndarray:
         """The parts' scores (parts, n, c) for queries."""
         parts, blocks = self.rule_.parts, self._gather(numbers, self._search(numbers)[1])
         return np.concatenate([parts(near, parts.all_folds).scores for _, near in blocks], axis=1)
 
+    @one_blas_thread()
     def _influence_rule(self, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
         distances, rows = self._search(numbers)
         weights = np.vstack([influences(self.rule_, near) for _, near in self._gather(numbers, rows)])
@@ -87,6 +92,7 @@ class _LearnedPredictor(NeighborModel):
             for block, near in self._gather(self.rows_.numbers[positions[own]], neighbors[own]):
                 yield own[block], near, self.rule_.parts.all_folds if fold < 0 else [fold]
 
+    @one_blas_thread()
     def _held_out_rule(self, positions: np.ndarray) -> np.ndarray:
         labels = self.rule_.parts.labels
         outputs = np.empty((len(positions), len(labels.mean)) if labels.classify else len(positions))
@@ -94,10 +100,11 @@ class _LearnedPredictor(NeighborModel):
             outputs[own] = self.rule_(near, folds)
         return outputs
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #efeef660
+# %% ../../nbs/library/learned/70_estimator.ipynb #3b0d1ac7
 _IMPORTANCE_ROWS = 128  # enough to rank the columns
 
 
+@one_blas_thread()
 def _importances(model: _LearnedPredictor) -> np.ndarray:
     """Each of the user's columns' share (d,) of the squared changes."""
     rng = np.random.default_rng(0)
@@ -127,7 +134,7 @@ def _fit_parts(
     trees = Trees.grown(numbers, sample, folds, rng, report)
     return Parts(space, sample.labels, np.array([np.zeros_like(trend), trend, trend]), trees)
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #95b9ebd6
+# %% ../../nbs/library/learned/70_estimator.ipynb #3815b60d
 _BLEND_ROWS, _BLEND_NEIGHBORS = 2000, 48  # enough to set five shares
 _BLEND_CELLS = 2**21  # of one part's scores, which limits the rows if classes are many
 
@@ -146,6 +153,7 @@ class _LearnedModel(_LearnedPredictor):
         check_verbose(self.verbose)
         check_random_state(self.random_state)
 
+    @one_blas_thread()
     def _fit_rule(self) -> None:
         rows, rng = self.rows_, np.random.default_rng(self.random_state)
         mismatch = self.encoder_.mismatch_

@@ -19,9 +19,9 @@ from knn_tutorial._space.kernels import Kernel
 from knn_tutorial._space.training import row_counts
 from knn_tutorial.search._threads import in_threads
 
-# %% ../../nbs/library/learned/35_neighbors.ipynb #9f13a8c0
+# %% ../../nbs/library/learned/35_neighbors.ipynb #0b11383f
 _LIGHTEST_COPY = 0.25  # copies that are worth less than this much of a row count in proportion
-_CELLS = 2**16  # of the matrices K that are solved together, to stay in the processor's cache
+_CELLS = 2**17  # of the matrices K solved in one call: they fit the cache, and threads seldom wait for Python
 
 
 class NeighborBlock(NamedTuple):

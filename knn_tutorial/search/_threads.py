@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/search/15_threads.ipynb #497f917d
+# %% ../../nbs/library/search/15_threads.ipynb #ebe062f4
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from threading import Lock
 from typing import TypeVar
@@ -30,15 +31,21 @@ def rows_in_cache(n_rows: int, row_size: int) -> list[slice]:
     """Slices that cover the rows, as many at a time as fit the cache if each holds `row_size` numbers."""
     return pieces(n_rows, _CACHED_NUMBERS // row_size + 1)
 
-# %% ../../nbs/library/search/15_threads.ipynb #c4e045f1
+# %% ../../nbs/library/search/15_threads.ipynb #41e4ca3a
 @cache
 def _libraries() -> tuple[ThreadpoolController, int]:
     """The BLAS libraries in this process and the number of cores. Both are slow to look up."""
     return ThreadpoolController().select(user_api="blas"), cpu_count()
 
 
+# Set only inside `one_blas_thread`, which hides the number from the BLAS.
+_freed_cores: ContextVar[int] = ContextVar("freed_cores", default=0)
+
+
 def thread_count() -> int:
     """The number of threads that a search may use."""
+    if cores := _freed_cores.get():
+        return cores
     blas, cores = _libraries()
     # threadpoolctl cannot see Apple's Accelerate, so the variable is also read here.
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
@@ -46,7 +53,7 @@ def thread_count() -> int:
         cores = min(cores, int(asked))
     return min([cores, *(library.num_threads for library in blas.lib_controllers)])
 
-# %% ../../nbs/library/search/15_threads.ipynb #62f2cf83
+# %% ../../nbs/library/search/15_threads.ipynb #1b305005
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 _cores_taken = Lock()
@@ -55,16 +62,19 @@ _cores_taken = Lock()
 @contextmanager
 def one_blas_thread() -> Iterator[int]:
     """Keep each matrix operation on one thread, and yield the number of cores that this frees for the caller."""
+    if cores := _freed_cores.get():  # this caller has set the limit already
+        yield cores
+        return
     # The limit holds for the whole process, so only one caller at a time may set and restore it.
     if not _cores_taken.acquire(blocking=False):
         yield 1
         return
-    try:
+    with ExitStack() as afterward:
+        afterward.callback(_cores_taken.release)
         cores = thread_count()
+        afterward.callback(_freed_cores.reset, _freed_cores.set(cores))
         with _libraries()[0].limit(limits=1):
             yield cores
-    finally:
-        _cores_taken.release()
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
