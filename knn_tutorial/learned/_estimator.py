@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #1d93fd06
+# %% ../../nbs/library/learned/70_estimator.ipynb #e2c102e1
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
@@ -29,7 +29,7 @@ from knn_tutorial.learned._neighbors import NeighborBlock, RowNotes, gather
 from knn_tutorial.learned._rule import LearnedRule, Parts
 from knn_tutorial.learned._trees import Trees, prior_scores
 from knn_tutorial.search import NeighborIndex
-from knn_tutorial.search._threads import one_blas_thread
+from knn_tutorial.search._threads import one_blas_thread, side_by_side
 
 # %% ../../nbs/library/learned/70_estimator.ipynb #2f9ba06a
 _QUERIES = 2**14  # searched at a time
@@ -123,15 +123,17 @@ def _importances(model: _LearnedPredictor) -> np.ndarray:
         changes[column] = np.sum(((outputs(shuffled) - before) / unit) ** 2)
     return changes / (changes.sum() or 1)
 
-# %% ../../nbs/library/learned/70_estimator.ipynb #ae1d10a6
+# %% ../../nbs/library/learned/70_estimator.ipynb #460a9177
 def _fit_parts(
     numbers: np.ndarray, sample: Sample, folds: np.ndarray, rng: np.random.Generator, report: Report
 ) -> Parts:
     """The kernels, trends and trees of the rows `numbers` (N, width)."""
-    space = LearnedSpace.fit(sample, rng, report)
-    report("fitting the trend")
     trend = sample_trends(numbers, sample, folds, rng)
-    trees = Trees.grown(numbers, sample, folds, rng, report)
+    space_rng = np.random.default_rng(rng.integers(2**63))  # its own, so that timing cannot change a draw
+    space, trees = side_by_side(
+        lambda: LearnedSpace.fit(sample, space_rng, report),
+        lambda: Trees.grown(numbers, sample, folds, rng, report),
+    )
     return Parts(space, sample.labels, np.array([np.zeros_like(trend), trend, trend]), trees)
 
 # %% ../../nbs/library/learned/70_estimator.ipynb #3815b60d

@@ -53,9 +53,10 @@ def thread_count() -> int:
         cores = min(cores, int(asked))
     return min([cores, *(library.num_threads for library in blas.lib_controllers)])
 
-# %% ../../nbs/library/search/15_threads.ipynb #1b305005
+# %% ../../nbs/library/search/15_threads.ipynb #1d0a648b
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 _cores_taken = Lock()
 
 
@@ -85,3 +86,14 @@ def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Resul
             return [work(job) for job in jobs]
         with ThreadPoolExecutor(threads) as pool:
             return list(pool.map(work, jobs))
+
+# %% ../../nbs/library/search/15_threads.ipynb #00c3226a
+def side_by_side(small_steps: Callable[[], Result], long_steps: Callable[[], Other]) -> tuple[Result, Other]:
+    """The results of both jobs. The first gets one thread, and the second may use `in_threads`."""
+    with one_blas_thread() as cores:
+        if cores == 1:
+            return small_steps(), long_steps()
+        with ThreadPoolExecutor(1) as pool:
+            first = pool.submit(small_steps)
+            second = long_steps()
+            return first.result(), second
