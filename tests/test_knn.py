@@ -249,7 +249,7 @@ def test_bad_parameters_name_their_cause(options, message):
 
 @pytest.mark.parametrize("n_classes", [None, 7])
 def test_every_k_in_many_blocks_and_threads_equals_single_votes(monkeypatch, n_classes):
-    monkeypatch.setattr("knn_tutorial.search._threads.thread_count", lambda: 3)
+    monkeypatch.setattr("knn_tutorial._threads.thread_count", lambda: 3)
     monkeypatch.setattr("knn_tutorial.search._widening.thread_count", lambda: 3)
     rng = np.random.default_rng(0)
     X, Q = rng.normal(size=(2, 4000, 3)).round(1)

@@ -379,7 +379,7 @@ def test_progress_is_shown_on_request(verbose, capfd):
 
 
 def test_lightgbm_is_quiet_in_every_thread(capfd, monkeypatch):
-    monkeypatch.setattr("knn_tutorial.search._threads.thread_count", lambda: 3)
+    monkeypatch.setattr("knn_tutorial._threads.thread_count", lambda: 3)
     regressor().fit(*wave(30))
     assert capfd.readouterr() == ("", "")
 

@@ -16,7 +16,7 @@ from source import MODULES, PACKAGE, documented, text
 # A part of the package imports only the parts before it. So `plots` cannot reach anything that computes,
 # nothing before `backend` can reach Keras, and only the top, with `load_model`, knows every estimator.
 ORDER = """
-    _limits _arguments _progress _formulas datasets plots
+    _limits _arguments _progress _threads _formulas datasets plots
     _tables distances metrics search _model _space base _classic knn density study learned
     backend gnn reproduce knn_tutorial
 """.split()

@@ -20,8 +20,8 @@ from knn_tutorial._space.trend import N_FOLDS, sample_trends, trend_terms
 from knn_tutorial._tables.encoder import TableEncoder
 from knn_tutorial._tables.scaling import Scaling
 from knn_tutorial._tables.statistics import extremes
+from knn_tutorial._threads import one_blas_thread
 from knn_tutorial.distances import METRICS
-from knn_tutorial.search._threads import one_blas_thread
 
 # %% ../../nbs/library/space/50_metric.ipynb #70d6e300
 _MOST_DIRECTIONS = 8

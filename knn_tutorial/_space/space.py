@@ -15,7 +15,7 @@ from knn_tutorial._progress import Report
 from knn_tutorial._space.features import Features, Points
 from knn_tutorial._space.kernels import Kernel, Rough, Smooth
 from knn_tutorial._space.training import Sample, search_coordinates, train_kernel
-from knn_tutorial.search._threads import in_threads
+from knn_tutorial._threads import in_threads
 
 # %% ../../nbs/library/space/40_space.ipynb #086e9b96
 LEAST_SPREAD = 1e-6  # in place of 0, if all rows are equal

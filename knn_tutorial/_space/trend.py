@@ -10,7 +10,7 @@ import numpy as np
 
 from knn_tutorial._space.features import BENDS, Features, Points, soft_steps
 from knn_tutorial._space.training import Sample
-from knn_tutorial.search._threads import one_blas_thread
+from knn_tutorial._threads import one_blas_thread
 
 # %% ../../nbs/library/space/45_trend.ipynb #6731fd8d
 _LINE_SIZE, _CURVE_SIZE = 0.5, 0.3  # one penalty serves all terms, so a smaller term is held back more

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/38_fences.ipynb #15fcb0b5
+# %% ../../nbs/library/tables/38_fences.ipynb #eeeb511c
 import numpy as np
 
 from knn_tutorial._tables.frames import ENOUGH_ROWS
+from knn_tutorial._threads import in_threads, pieces
 
 # %% ../../nbs/library/tables/38_fences.ipynb #04dd8b27
 _TURNED_BYTES = 2**18  # rows become lines a stretch of memory at a time, which stays in the cache
@@ -75,7 +76,7 @@ def _fences_of_lines(lines: np.ndarray) -> np.ndarray:
     margin = np.where((high > low) & (present >= ENOUGH_ROWS), half_width, np.inf)
     return np.array([low - margin, high + margin])
 
-# %% ../../nbs/library/tables/38_fences.ipynb #e490ed30
+# %% ../../nbs/library/tables/38_fences.ipynb #f7f00052
 _SORTED_CELLS = 2**18  # at a time: two megabytes, which stay in the cache
 _FEWEST_LINES = 8  # so many cells of a row are fetched from memory together anyway
 
@@ -83,11 +84,12 @@ _FEWEST_LINES = 8  # so many cells of a row are fetched from memory together any
 def find_fences(values: np.ndarray) -> np.ndarray:
     """The low and the high fence of each column of `values` (n, d), 0 if it is empty. Shape (2, d)."""
     n, d = values.shape
-    step = max(_SORTED_CELLS // n, _FEWEST_LINES)
-    fences = np.empty((2, d))
-    with np.errstate(over="ignore"):  # a fence beyond the largest float may as well be infinite
-        for start in range(0, d, step):
-            columns = slice(start, start + step)
-            fences[:, columns] = _fences_of_lines(_sorted_lines(values[:, columns]))
+
+    def of_columns(columns: slice) -> np.ndarray:
+        with np.errstate(over="ignore"):  # a fence beyond the largest float may as well be infinite
+            return _fences_of_lines(_sorted_lines(values[:, columns]))
+
+    parts = pieces(d, max(_SORTED_CELLS // n, _FEWEST_LINES))
+    fences = np.hstack(in_threads(of_columns, parts)) if len(parts) > 1 else of_columns(parts[0])
     fences[np.isnan(fences)] = 0
     return fences

@@ -20,6 +20,7 @@ from knn_tutorial._progress import Report, progress_line
 from knn_tutorial._space.space import LearnedSpace
 from knn_tutorial._space.training import Sample
 from knn_tutorial._space.trend import N_FOLDS, sample_trends
+from knn_tutorial._threads import one_blas_thread, side_by_side
 from knn_tutorial.base import NeighborClassifierMixin, NeighborModel, NeighborRegressorMixin, under_own_name
 from knn_tutorial.learned._blend import N_KERNELS, N_LINEAR, SHARES, Blend
 from knn_tutorial.learned._copies import trust_in_copies
@@ -29,7 +30,6 @@ from knn_tutorial.learned._neighbors import NeighborBlock, RowNotes, gather
 from knn_tutorial.learned._rule import LearnedRule, Parts
 from knn_tutorial.learned._trees import Trees, prior_scores
 from knn_tutorial.search import NeighborIndex
-from knn_tutorial.search._threads import one_blas_thread, side_by_side
 
 # %% ../../nbs/library/learned/70_estimator.ipynb #2f9ba06a
 _QUERIES = 2**14  # searched at a time

@@ -17,7 +17,7 @@ from knn_tutorial._model.rows import StoredRows
 from knn_tutorial._space.features import Points
 from knn_tutorial._space.kernels import Kernel
 from knn_tutorial._space.training import row_counts
-from knn_tutorial.search._threads import in_threads
+from knn_tutorial._threads import in_threads
 
 # %% ../../nbs/library/learned/35_neighbors.ipynb #0b11383f
 _LIGHTEST_COPY = 0.25  # copies that are worth less than this much of a row count in proportion

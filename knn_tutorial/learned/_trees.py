@@ -15,8 +15,8 @@ import numpy as np
 from knn_tutorial._progress import Report
 from knn_tutorial._space.training import Sample
 from knn_tutorial._space.trend import N_FOLDS
+from knn_tutorial._threads import in_threads
 from knn_tutorial.learned._forest import Forest
-from knn_tutorial.search._threads import in_threads
 
 # %% ../../nbs/library/learned/25_trees.ipynb #4c9a78d7
 _MANY_LEVELS = 8  # a column with more gets a target encoding

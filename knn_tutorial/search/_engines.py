@@ -14,9 +14,9 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
+from knn_tutorial._threads import pieces, rows_in_cache
 from knn_tutorial.distances import Metric, distance_matrix
 from knn_tutorial.search._embedding import Embedding, rounding
-from knn_tutorial.search._threads import pieces, rows_in_cache
 
 # %% ../../nbs/library/search/40_engines.ipynb #c1676d78
 Proposal = tuple[np.ndarray, np.ndarray]  # points, shape (m, width), and a floor under the rest, shape (m,)

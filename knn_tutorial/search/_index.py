@@ -15,10 +15,10 @@ import numpy as np
 
 from knn_tutorial._limits import check_limit
 from knn_tutorial._tables.reading import Reader
+from knn_tutorial._threads import Result
 from knn_tutorial.distances import Metric, fit_metric
 from knn_tutorial.search._embedding import rounding
 from knn_tutorial.search._store import Store
-from knn_tutorial.search._threads import Result
 from knn_tutorial.search._ties import Duplicates, Neighborhoods, scramble
 from knn_tutorial.search._widening import Search, apply_rule
 

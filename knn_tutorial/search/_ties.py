@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from knn_tutorial.search._threads import rows_in_cache
+from knn_tutorial._threads import rows_in_cache
 
 # %% ../../nbs/library/search/20_ties.ipynb #4401174a
 _TIED = 1e-10  # of a distance; far more than summing in another order can change it

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knn_tutorial._threads import Result, in_threads, one_blas_thread, pieces, thread_count
 from knn_tutorial.distances import PARALLEL
 from knn_tutorial.search._embedding import rounding
 from knn_tutorial.search._store import LARGE_SHARE, Store
-from knn_tutorial.search._threads import Result, in_threads, one_blas_thread, pieces, thread_count
 from knn_tutorial.search._ties import Neighborhoods, merge_ties, slack
 
 # %% ../../nbs/library/search/56_widening.ipynb #a61d14f5
