@@ -15,11 +15,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
+from knn_tutorial import _threads as threads
 from knn_tutorial.distances import METRICS, fit_metric
 from knn_tutorial.search import NeighborIndex
 from knn_tutorial.search import _engines as engines
 from knn_tutorial.search import _store as store
-from knn_tutorial.search import _threads as threads
 from knn_tutorial.search import _ties as ties
 from knn_tutorial.search import _widening as widening
 from knn_tutorial.search._embedding import Embedding
@@ -340,6 +340,30 @@ def test_no_queries():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call(np.eye(3))
+
+
+@pytest.mark.parametrize("cores", [1, 2, 5])
+def test_each_job_runs_once_in_order_and_starts_no_threads_of_its_own(cores, monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: cores)
+    done = []
+
+    def job(number):
+        done.append(number)
+        with threads.one_blas_thread() as own_cores:
+            return number, own_cores
+
+    with threads.one_blas_thread():
+        assert threads.in_threads(job, range(20)) == [(number, 1) for number in range(20)]
+    assert sorted(done) == list(range(20))
+
+
+@pytest.mark.parametrize("failing", [0, 9])
+def test_a_failed_job_raises_and_leaves_the_cores_free(failing):
+    before = threads.thread_count()
+    with pytest.raises(ZeroDivisionError):
+        threads.in_threads(lambda number: 1 / (number - failing), range(10))
+    with threads.one_blas_thread() as cores:
+        assert cores == before
 
 
 def test_omp_num_threads_is_respected_where_no_blas_can_be_seen(monkeypatch):

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/40_scaling.ipynb #baa28418
+# %% ../../nbs/library/tables/40_scaling.ipynb #eb454bc4
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from knn_tutorial._tables.fences import find_fences
-from knn_tutorial._tables.statistics import blocks, clip_in_place, extremes, moments
+from knn_tutorial._tables.statistics import clip_in_place, extremes, map_blocks, moments
 
 # %% ../../nbs/library/tables/40_scaling.ipynb #ed9b1d9e
 # How far a short computation can stray, relative to the size of its result.
@@ -61,7 +61,7 @@ def _draw_in(block: np.ndarray, fences: np.ndarray, spread: np.ndarray) -> None:
     excess[(low == high) & (excess <= 2 * _SINGLE_ROUNDING)] = 0  # a constant, rounded differently
     block[rows, columns] = fence + np.sign(beyond) * unit * np.log1p(excess)
 
-# %% ../../nbs/library/tables/40_scaling.ipynb #c7cc48d7
+# %% ../../nbs/library/tables/40_scaling.ipynb #056ce5b4
 @dataclass(frozen=True)
 class Scaling:
     """Maps a value x to `(x - center) / spread`, and a gap to where `fill` goes. Each has shape (d,)."""
@@ -116,7 +116,8 @@ class Scaling:
         """
         n, d = values.shape
         numbers = np.empty((n, d + len(flagged)))
-        for rows, block in blocks(values):
+
+        def scale(rows: slice, block: np.ndarray) -> None:
             gaps = np.isnan(block)
             if len(flagged):
                 numbers[rows, d:] = gaps[:, flagged]
@@ -132,6 +133,8 @@ class Scaling:
                 gaps[:, flagged] = False
                 block[gaps] = np.nan
             numbers[rows, :d] = block
+
+        map_blocks(scale, values)
         return numbers
 
     def fenced(self, numbers: np.ndarray) -> np.ndarray:

@@ -5,38 +5,43 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/tables/35_statistics.ipynb #9b593e30
-from collections.abc import Iterator
+# %% ../../nbs/library/tables/35_statistics.ipynb #6c079e55
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-# %% ../../nbs/library/tables/35_statistics.ipynb #b71fbc32
-_BLOCK_CELLS = 2**16  # half a megabyte, which stays in the cache
+from knn_tutorial._threads import Result, in_threads, pieces
+
+# %% ../../nbs/library/tables/35_statistics.ipynb #919f81c6
+_BLOCK_CELLS = 2**17  # a megabyte: it stays in the cache, and is work enough for a thread
 _FEWEST_BLOCK_ROWS = 64  # so that the work done once for each block stays small beside that for its cells
 _NARROW = 128  # columns; a longer row is a long enough loop
 
 
-def blocks(values: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    """Copies in float64 of a few rows of `values` (n, d) at a time, each with the rows that it holds."""
+def map_blocks(work: Callable[[slice, np.ndarray], Result], values: np.ndarray) -> list[Result]:
+    """`work(rows, block)` for copies in float64 of a few rows of `values` (n, d) at a time."""
     n, d = values.shape
-    size = max(_BLOCK_CELLS // d, _FEWEST_BLOCK_ROWS)
     order: Literal["F", "C"] = "F" if d <= _NARROW else "C"
-    for start in range(0, n, size):
-        rows = slice(start, start + size)
-        yield rows, np.array(values[rows], dtype=np.float64, order=order)
+
+    def on_copy(rows: slice) -> Result:
+        return work(rows, np.array(values[rows], dtype=np.float64, order=order))
+
+    parts = pieces(n, max(_BLOCK_CELLS // d, _FEWEST_BLOCK_ROWS))
+    return in_threads(on_copy, parts) if len(parts) > 1 else list(map(on_copy, parts))
+
+
+def _ends(_: slice, block: np.ndarray) -> list[np.ndarray]:
+    return [np.fmin.reduce(block), np.fmax.reduce(block)]  # fmin is the minimum that skips NaN
 
 
 def extremes(values: np.ndarray) -> np.ndarray:
     """The lowest and highest value of each column of `values` (n, d), NaN if it has none. Shape (2, d)."""
     # For so little work, copies pay only where the loops would be short: along the rows of a narrow table.
     has_short_loops = values.shape[1] <= _NARROW and values.strides[0] > values.strides[1]
-    parts = (block for _, block in blocks(values)) if has_short_loops else [values]
-    low = high = np.full(values.shape[1], np.nan)
-    for part in parts:
-        low = np.fmin(low, np.fmin.reduce(part))  # fmin is the minimum that skips NaN
-        high = np.fmax(high, np.fmax.reduce(part))
-    return np.array([low, high], dtype=np.float64)
+    if has_short_loops:
+        values = np.vstack(map_blocks(_ends, values))
+    return np.array(_ends(slice(None), values), dtype=np.float64)
 
 # %% ../../nbs/library/tables/35_statistics.ipynb #115d66a8
 def _block_moments(block: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.ndarray]:
@@ -54,7 +59,7 @@ def _block_moments(block: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.
         np.copyto(block, 0, where=gaps)
     return count, mean, np.einsum("ij,ij->j", block, block)
 
-# %% ../../nbs/library/tables/35_statistics.ipynb #d3bd771e
+# %% ../../nbs/library/tables/35_statistics.ipynb #908f3c1d
 def clip_in_place(block: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
     """`np.clip`, in half its time."""
     np.maximum(block, low, out=block)
@@ -68,13 +73,16 @@ def moments(
 
     Each column should lie within `radius` of `middle`. With `clip`, it is held there.
     """
-    count, mean, squares = np.zeros((3, values.shape[1]))
-    for _, block in blocks(values):
+
+    def of_block(_: slice, block: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.ndarray]:
         if clip:
             clip_in_place(block, middle - radius, middle + radius)
         block -= middle
         block /= radius
-        block_count, block_mean, block_squares = _block_moments(block)
+        return _block_moments(block)
+
+    count, mean, squares = np.zeros((3, values.shape[1]))
+    for block_count, block_mean, block_squares in map_blocks(of_block, values):
         block_share = block_count / np.maximum(count + block_count, 1)
         step = block_mean - mean
         squares += block_squares + step**2 * count * block_share
