@@ -5,10 +5,9 @@ their target, under the paper's protocol (at most 1,000 rows, two folds) with on
 error rate or RMSE divided by that of the same model on its defaults, averaged geometrically over sets. An
 error counts as at least 0.001. The classic rule has 1/D weights and chooses its own k.
 
-Every second set was used to choose `start_from_vote` among three ideas, on other splits. The choice of the
-Manhattan distance in the smooth kernel's space was made on all of them, also on other splits. One seed is a
-noisy judge of a few percent: over four splits of the other sets, this one included, starting from the vote
-took 6% off the error with the learned metric.
+The metric was developed on these sets, on other splits: the choice of the kernel, the Manhattan distance and
+the trend's weight. Every second set was used to choose `start_from_vote` among three ideas, also on other
+splits. One seed is a noisy judge of a few percent.
 """
 
 import pandas as pd

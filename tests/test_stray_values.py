@@ -81,3 +81,19 @@ def test_a_score_needs_some_weight(kind):
 def test_among_takes_only_positions_that_exist(position):
     with pytest.raises(ValueError, match="from 0 to 1"):
         NeighborIndex([[0], [1]]).query(None, 1, among=np.array([position]))
+
+
+@pytest.mark.parametrize("n_rows", range(17, 23))  # for some, the shares of the rows add up to just over 1
+@pytest.mark.filterwarnings("error")
+def test_a_learned_metric_takes_a_single_class(n_rows):
+    X = np.random.default_rng(0).normal(size=(n_rows, 2))
+    assert KNNClassifier(metric="learned").fit(X, ["cat"] * n_rows).predict(X[:1]) == "cat"
+
+
+def test_a_learned_metric_stays_modest_on_a_short_wide_table():
+    """Its trend could fit the stored labels, and make the stored rows predict each other too well."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1150, 200))
+    y = X[:, :20].sum(axis=1) / 4 + rng.normal(size=1150)
+    low, high = KNNRegressor(metric="learned").fit(X[:150], y[:150]).predict_interval(X[150:]).T
+    assert np.mean((low < y[150:]) & (y[150:] < high)) > 0.8

@@ -23,7 +23,7 @@ from knn_tutorial._tables.statistics import extremes
 from knn_tutorial._threads import one_blas_thread
 from knn_tutorial.distances import METRICS
 
-# %% ../../nbs/library/space/50_metric.ipynb #70d6e300
+# %% ../../nbs/library/space/50_metric.ipynb #7bc1d188
 _MOST_DIRECTIONS = 8
 _ROWS = 1000  # enough to find so few directions, and to measure the leak
 _TREND_WEIGHT = 1.5  # against the kernel's spread of 1; from 1 to 2, the errors hardly differ
@@ -44,7 +44,7 @@ def _trend_coordinates(numbers: np.ndarray, sample: Sample, rng: np.random.Gener
     spread = 1.0  # of the labels
     if sample.labels.classify:
         shares = sample.labels.mean
-        spread = np.sqrt(shares @ (1 - shares)) or 1.0
+        spread = np.sqrt(max(shares @ (1 - shares), 1e-12))  # one class has none
         directions = np.linalg.svd(terms @ coefficients, full_matrices=False).Vh
         coefficients = coefficients @ directions[: min(len(shares) - 1, _MOST_DIRECTIONS)].T
     return coefficients * min(_TREND_WEIGHT / spread, _MOST_LEAK / max(leak, 1e-12))
