@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/library/search/53_store.ipynb #ac87e6e7
+# %% ../../nbs/library/search/53_store.ipynb #03d13d8c
 from dataclasses import dataclass, replace
 from threading import Lock
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from knn_tutorial._threads import pieces
+from knn_tutorial._threads import rows_in_cache
 from knn_tutorial.distances import Metric
 from knn_tutorial.search._engines import Engine, Proposal, scan
 from knn_tutorial.search._ties import Duplicates
 
-# %% ../../nbs/library/search/53_store.ipynb #a0baaa4e
+# %% ../../nbs/library/search/53_store.ipynb #73bd7b2c
 _SHORT_ROWS = 8  # columns; NumPy's loops along a shorter row end before they get up to speed
 
 
@@ -30,14 +30,11 @@ def _differences(points: np.ndarray, Q: np.ndarray) -> np.ndarray:
     return points.reshape(-1, d)
 
 
-_MEASURED_NUMBERS = 2**18  # at a time; with fewer, threads queue for Python's lock between short calls
-
-
 def measure(metric: Metric, points: np.ndarray, Q: np.ndarray, found: np.ndarray) -> np.ndarray:
     """The length from each query in Q (m, d) to each of the points that were `found` for it, shape (m, w)."""
     m, w = found.shape
     lengths = np.empty((m, w))
-    for part in pieces(m, _MEASURED_NUMBERS // (w * Q.shape[1]) + 1):
+    for part in rows_in_cache(m, w * Q.shape[1]):
         differences = _differences(points.take(found[part], axis=0), Q[part])
         lengths[part] = metric.length(differences).reshape(-1, w)
     return lengths
