@@ -74,8 +74,10 @@ def one_blas_thread() -> Iterator[int]:
         afterward.callback(_cores_taken.release)
         cores = thread_count()
         afterward.callback(_freed_cores.reset, _freed_cores.set(cores))
-        with _libraries()[0].limit(limits=1):
-            yield cores
+        for library in _libraries()[0].lib_controllers:
+            afterward.callback(library.set_num_threads, library.num_threads)
+            library.set_num_threads(1)
+        yield cores
 
 
 def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:

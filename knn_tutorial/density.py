@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from knn_tutorial._arguments import is_auto
 from knn_tutorial._formulas.density import log_ball_volume, log_density
 from knn_tutorial._tables.encoder import TableEncoder
-from knn_tutorial._tables.frames import as_frame
+from knn_tutorial._tables.frames import as_frame, as_table
 from knn_tutorial._tables.matching import match_columns
 from knn_tutorial.distances import Metric
 from knn_tutorial.search import Neighborhoods, NeighborIndex
@@ -52,7 +52,10 @@ def _quantities(X: Any) -> np.ndarray:
                     f"A density needs numbers, but column {name!r} holds {dtype} values. "
                     "Drop it, or convert it to numbers in the units that you want."
                 )
-    numbers = check_array(X, dtype=np.float64, ensure_all_finite=False)
+    table = as_table(X)
+    numbers = (
+        np.asarray(table, float) if isinstance(table, np.ndarray) else table.to_numpy(float, na_value=np.nan)
+    )
     if not np.isfinite(numbers).all():
         row, column = np.argwhere(~np.isfinite(numbers))[0]
         where = f"{row}, column {column}"

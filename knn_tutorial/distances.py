@@ -32,13 +32,28 @@ def whitening(X: np.ndarray) -> np.ndarray:
     return whitening_matrix(correlation) / (size * spread)[:, None]
 
 # %% ../nbs/library/search/10_distances.ipynb #8cc57e05
+_LONG_ROWS = 64  # columns; from here a call to the BLAS for each row pays
+_SAFE_SQUARES = 1e-200, 1e200  # a sum in this range has lost nothing to the limits of float64
+
+
+def squared_lengths(vectors: np.ndarray) -> np.ndarray:
+    """The sum of the squares of each of the vectors (n, d). Shape (n,)."""
+    if vectors.shape[1] >= _LONG_ROWS and vectors.flags.c_contiguous:
+        return np.vecdot(vectors, vectors)
+    return np.einsum("ij,ij->i", vectors, vectors)
+
+
 def _directions(vectors: np.ndarray) -> np.ndarray:
     """The vectors (n, d) at length 1, with one more column that is 1 for a zero vector. Shape (n, d + 1)."""
-    largest = np.abs(vectors).max(axis=1, initial=0)
-    is_zero = largest == 0
-    directions = np.column_stack([vectors, is_zero])
-    directions /= np.where(is_zero, 1, largest)[:, None]  # so that the squares neither overflow nor vanish
-    directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions))[:, None]
+    directions = np.column_stack([vectors, np.zeros(len(vectors))])
+    with np.errstate(over="ignore"):
+        squares = squared_lengths(directions)
+    if (unsafe := squares != squares.clip(*_SAFE_SQUARES)).any():  # bring these to a moderate size first
+        largest = np.abs(directions[unsafe]).max(axis=1)
+        directions[unsafe] /= np.where(largest == 0, 1, largest)[:, None]
+        directions[unsafe, -1] = largest == 0
+        squares[unsafe] = squared_lengths(directions[unsafe])
+    directions *= 1 / np.sqrt(squares)[:, None]
     return directions
 
 # %% ../nbs/library/search/10_distances.ipynb #dd7c09ce
@@ -76,10 +91,8 @@ class Metric:
     def length(self, differences: np.ndarray) -> np.ndarray:
         """The lengths, shape (n,), that n differences between points, shape (n, d), amount to."""
         stretched = self.stretched(differences[:, self.quantities] if len(self.codes) else differences)
-        if self.power == 1:
-            total = np.einsum("ij->i", np.abs(stretched))  # several times quicker than `sum` on short rows
-        else:
-            total = np.einsum("ij,ij->i", stretched, stretched)
+        # On short rows `einsum` is several times quicker than `sum`.
+        total = np.einsum("ij->i", np.abs(stretched)) if self.power == 1 else squared_lengths(stretched)
         if len(self.codes):
             total += (differences != 0)[:, self.codes] @ self.costs**self.power
         return total if self.power == 1 else np.sqrt(total, out=total)

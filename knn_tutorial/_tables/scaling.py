@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from knn_tutorial._tables.fences import find_fences
-from knn_tutorial._tables.statistics import clip_in_place, extremes, map_blocks, moments
+from knn_tutorial._tables.statistics import extremes, map_blocks, moments
 
 # %% ../../nbs/library/tables/40_scaling.ipynb #ed9b1d9e
 # How far a short computation can stray, relative to the size of its result.
@@ -44,24 +44,35 @@ def _cells_where(holds: np.ndarray) -> tuple[np.ndarray, ...]:
     return np.unravel_index(np.flatnonzero(holds.ravel(order)), holds.shape, order)
 
 
-def _draw_in(block: np.ndarray, fences: np.ndarray, spread: np.ndarray) -> None:
-    """Move the cells of `block` (n, d) that lie beyond the `fences` (2, d) toward them, in place."""
-    is_beyond = (block < fences[0]) | (block > fences[1])
-    if not is_beyond.any():
-        return
-    rows, columns = _cells_where(is_beyond)
-    cells = block[rows, columns]
-    low, high = fences[:, columns]
+def _drawn_in(cells: np.ndarray, low: np.ndarray, high: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """The `cells`, with those beyond their fences `low` and `high` moved toward them. All have one shape."""
     fence = cells.clip(low, high)
     # Half the bulk's width. The fences of a constant column coincide, and its spread stands in.
-    unit = np.where(low < high, high / 4 - low / 4, spread[columns])
+    unit = np.where(low < high, high / 4 - low / 4, spread)
     with np.errstate(over="ignore"):
         beyond = cells - fence
         excess = np.minimum(np.abs(beyond) / unit, np.finfo(float).max)
     excess[(low == high) & (excess <= 2 * _SINGLE_ROUNDING)] = 0  # a constant, rounded differently
-    block[rows, columns] = fence + np.sign(beyond) * unit * np.log1p(excess)
+    return fence + np.sign(beyond) * unit * np.log1p(excess)
+
+
+def _tame(block: np.ndarray, limits: np.ndarray, fences: np.ndarray, spread: np.ndarray) -> None:
+    """Hold the cells of `block` (n, d) within the `limits` (2, d), and draw them in to the `fences`, in place."""
+    low, high = np.maximum(limits[0], fences[0]), np.minimum(limits[1], fences[1])
+    is_unusual = (block < low) | (block > high)  # few cells are, and the others need nothing
+    if not is_unusual.any():
+        return
+    rows, columns = _cells_where(is_unusual)
+    cells = block[rows, columns].clip(*limits[:, columns])
+    low, high = fences[:, columns]
+    wild = np.flatnonzero((cells < low) | (cells > high))
+    cells[wild] = _drawn_in(cells[wild], low[wild], high[wild], spread[columns[wild]])
+    block[rows, columns] = cells
 
 # %% ../../nbs/library/tables/40_scaling.ipynb #056ce5b4
+_UNBOUNDED = np.array([[-np.inf], [np.inf]])
+
+
 @dataclass(frozen=True)
 class Scaling:
     """Maps a value x to `(x - center) / spread`, and a gap to where `fill` goes. Each has shape (d,)."""
@@ -97,7 +108,7 @@ class Scaling:
         plain = Scaling(self.fill, np.where(skipped, 0, self.center), np.where(skipped, 1, self.spread))
         if self.fences is None or self.limits is None:
             return plain
-        fences, limits = np.where(skipped, [[-np.inf], [np.inf]], [self.fences, self.limits])
+        fences, limits = np.where(skipped, _UNBOUNDED, [self.fences, self.limits])
         return replace(plain, fences=fences, limits=limits)
 
     def reaching(self, values: np.ndarray) -> "Scaling":
@@ -123,12 +134,12 @@ class Scaling:
                 numbers[rows, d:] = gaps[:, flagged]
             if gaps.any():
                 np.copyto(block, self.fill, where=gaps)
-            if self.limits is not None and limited:
-                clip_in_place(block, *self.limits)
-            if self.fences is not None:
-                _draw_in(block, self.fences, self.spread)
-            block -= self.center
-            block /= self.spread
+            if self.limits is not None and self.fences is not None:
+                limits = self.limits if limited else np.broadcast_to(_UNBOUNDED, (2, d))
+                _tame(block, limits, self.fences, self.spread)
+            if self.center.any() or (self.spread != 1).any():
+                block -= self.center
+                block /= self.spread
             if self.limits is not None and not limited:
                 gaps[:, flagged] = False
                 block[gaps] = np.nan

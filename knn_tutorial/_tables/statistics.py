@@ -16,7 +16,8 @@ from knn_tutorial._threads import Result, in_threads, pieces
 # %% ../../nbs/library/tables/35_statistics.ipynb #919f81c6
 _BLOCK_CELLS = 2**17  # a megabyte: it stays in the cache, and is work enough for a thread
 _FEWEST_BLOCK_ROWS = 64  # so that the work done once for each block stays small beside that for its cells
-_NARROW = 128  # columns; a longer row is a long enough loop
+_NARROW = 30  # columns; a longer row is a long enough loop
+_WORTH_THREADS = 3  # blocks; with fewer, starting a thread takes as long as it saves
 
 
 def map_blocks(work: Callable[[slice, np.ndarray], Result], values: np.ndarray) -> list[Result]:
@@ -28,7 +29,7 @@ def map_blocks(work: Callable[[slice, np.ndarray], Result], values: np.ndarray) 
         return work(rows, np.array(values[rows], dtype=np.float64, order=order))
 
     parts = pieces(n, max(_BLOCK_CELLS // d, _FEWEST_BLOCK_ROWS))
-    return in_threads(on_copy, parts) if len(parts) > 1 else list(map(on_copy, parts))
+    return in_threads(on_copy, parts) if len(parts) >= _WORTH_THREADS else list(map(on_copy, parts))
 
 
 def _ends(_: slice, block: np.ndarray) -> list[np.ndarray]:
@@ -60,12 +61,6 @@ def _block_moments(block: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.
     return count, mean, np.einsum("ij,ij->j", block, block)
 
 # %% ../../nbs/library/tables/35_statistics.ipynb #908f3c1d
-def clip_in_place(block: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
-    """`np.clip`, in half its time."""
-    np.maximum(block, low, out=block)
-    np.minimum(block, high, out=block)
-
-
 def moments(
     values: np.ndarray, middle: np.ndarray, radius: np.ndarray, clip: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -75,10 +70,11 @@ def moments(
     """
 
     def of_block(_: slice, block: np.ndarray) -> tuple[np.ndarray | int, np.ndarray, np.ndarray]:
+        with np.errstate(over="ignore"):  # only a cell that is about to be clipped can overflow
+            block -= middle
+            block /= radius
         if clip:
-            clip_in_place(block, middle - radius, middle + radius)
-        block -= middle
-        block /= radius
+            block.clip(-1, 1, out=block)
         return _block_moments(block)
 
     count, mean, squares = np.zeros((3, values.shape[1]))

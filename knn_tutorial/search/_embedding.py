@@ -45,7 +45,7 @@ class _Indicators:
         return self.table[slot], unseen * self.unseen_charge
 
 # %% ../../nbs/library/search/30_embedding.ipynb #0a0d9782
-_ORIGIN_SAMPLE = 64  # rows; the origin need only lie among the points
+_SAMPLED_ROWS = 32  # enough to tell roughly where the points lie, and how far apart
 _ALL_SLOTS = 256  # for all the columns of codes together, since each slot adds to the cost of every pair
 _MOST_SLOTS = 32  # for one column; only one mismatch in 32 then looks like a match
 
@@ -71,8 +71,8 @@ class Embedding:
         self.metric = metric
         # Between indicators, a sum of squares counts mismatches just as well, and is quicker to search.
         self.power = metric.power if len(metric.quantities) else 2
-        sample = points[:: len(points) // _ORIGIN_SAMPLE + 1]
-        self.origin = np.sort(sample, axis=0)[len(sample) // 2]  # a median, which outliers cannot move
+        self.sample = points[:: len(points) // _SAMPLED_ROWS + 1]
+        self.origin = np.sort(self.sample, axis=0)[len(self.sample) // 2]  # outliers cannot move a median
         most = int(np.clip(_ALL_SLOTS // max(len(metric.codes), 1), 2, _MOST_SLOTS))
         self.indicators = [
             _Indicators(points[:, column], cost**metric.power, self.power, most)

@@ -15,7 +15,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from knn_tutorial._threads import pieces, rows_in_cache
-from knn_tutorial.distances import Metric, distance_matrix
+from knn_tutorial.distances import Metric, distance_matrix, squared_lengths
 from knn_tutorial.search._embedding import Embedding, rounding
 
 # %% ../../nbs/library/search/40_engines.ipynb #c1676d78
@@ -93,29 +93,28 @@ class Tree:
 
 # %% ../../nbs/library/search/40_engines.ipynb #bb13e36b
 _SMALLEST_UNIT = 1e-150  # for points that are all equal; its square is still above zero
-_FARTHEST = 1e15  # in units; a query's coordinates can then be squared and summed in float32
+_FARTHEST = 1e15  # in units; coordinates can then be squared and summed in float32
 _UNDERFLOW = 1e-35  # more than all the terms of a sum that are too small for float32
 _OTHER_ROUNDINGS = 8  # beside one for each coordinate: converting, shrinking and the last sums
 
 
 class _Float32:
-    """The embedded points in float32, shrunk into [-1, 1], in the corner of an array of zeros of this shape."""
+    """The embedded points in float32, shrunk to a size of about 1, in the corner of an array of zeros of this shape."""
 
     def __init__(self, embedding: Embedding, points: np.ndarray, shape: tuple[int, int]) -> None:
-        parts = rows_in_cache(*points.shape)
-        sizes = [np.abs(embedding.quantities(points[part])).max(initial=0) for part in parts]
-        sizes += [indicators.table.max() for indicators in embedding.indicators]
+        sizes = [indicators.table.max() for indicators in embedding.indicators]
+        sizes += [np.abs(embedding.quantities(embedding.sample)).max(initial=0)]
         self.unit = max(*sizes, _SMALLEST_UNIT)
         self.precision = (embedding.width + _OTHER_ROUNDINGS) * float(np.finfo(np.float32).eps)
         self.rows = np.zeros(shape, dtype=np.float32)
         corner = self.rows[: len(points), : embedding.width]
-        for part in parts:
+        for part in rows_in_cache(*points.shape):
             coordinates, _ = embedding(points[part])
-            np.multiply(coordinates, 1 / self.unit, out=corner[part])
+            corner[part] = self._shrunk(coordinates)
 
-    def _shrunk(self, Q: np.ndarray) -> np.ndarray:
-        # Pulling a remote query toward the points shortens all its distances, so floors stay true.
-        shrunk = np.clip(Q, -_FARTHEST * self.unit, _FARTHEST * self.unit)
+    def _shrunk(self, coordinates: np.ndarray) -> np.ndarray:
+        # Pulling the remote rows into a box makes no distance longer, so floors stay true.
+        shrunk = coordinates.clip(-_FARTHEST * self.unit, _FARTHEST * self.unit)
         shrunk *= 1 / self.unit
         return shrunk
 
@@ -174,7 +173,7 @@ class Product(_Float32):
     def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
         padding = -len(points) % _LARGEST_BUNDLE  # rows that fill the last bundle
         super().__init__(embedding, points, (len(points) + padding, embedding.width + 1))
-        self.rows[:, -1] = np.einsum("ij,ij->i", self.rows, self.rows)
+        self.rows[:, -1] = squared_lengths(self.rows)
         self.longest = np.sqrt(float(self.rows[:, -1].max()))
         self.rows[len(points) :, -1] = _PADDING_SCORE
 
@@ -192,11 +191,11 @@ class Product(_Float32):
         """The proposal, and how far each floor had to be lowered."""
         Q = self._shrunk(Q)
         found, last = self._lowest_scores(Q, width)
-        squares = np.einsum("ij,ij->i", Q, Q)
+        squares = squared_lengths(Q)
         reach = np.maximum(last + squares, 0)
         lengths = np.sqrt(squares)
         longest = np.minimum(lengths + np.sqrt(reach), self.longest)
-        error = self.precision * (lengths + longest) ** 2 + _UNDERFLOW
+        error = self.precision * longest * (lengths + longest) + _UNDERFLOW
         return found, np.maximum(reach - error, 0) * self.unit**2, error * self.unit**2
 
     def __call__(self, Q: np.ndarray, width: int) -> Proposal:

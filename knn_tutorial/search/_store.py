@@ -22,11 +22,11 @@ _SHORT_ROWS = 8  # columns; NumPy's loops along a shorter row end before they ge
 
 
 def _differences(points: np.ndarray, Q: np.ndarray) -> np.ndarray:
-    """The points (m, w, d) minus their queries (m, d), shape (m * w, d). May overwrite `points`."""
+    """The points (w, m, d) minus their queries (m, d), shape (w * m, d). May overwrite `points`."""
     d = Q.shape[1]
     if d < _SHORT_ROWS:  # lay the result out column by column
-        return np.subtract(points.transpose(2, 0, 1), Q.T[:, :, None], order="C").reshape(d, -1).T
-    points -= Q[:, None]
+        return np.subtract(points.transpose(2, 0, 1), Q.T[:, None], order="C").reshape(d, -1).T
+    points -= Q
     return points.reshape(-1, d)
 
 
@@ -35,8 +35,8 @@ def measure(metric: Metric, points: np.ndarray, Q: np.ndarray, found: np.ndarray
     m, w = found.shape
     lengths = np.empty((m, w))
     for part in rows_in_cache(m, w * Q.shape[1]):
-        differences = _differences(points.take(found[part], axis=0), Q[part])
-        lengths[part] = metric.length(differences).reshape(-1, w)
+        differences = _differences(points.take(found[part].T, axis=0), Q[part])
+        lengths[part] = metric.length(differences).reshape(w, -1).T
     return lengths
 
 # %% ../../nbs/library/search/53_store.ipynb #b5012df1
