@@ -120,6 +120,7 @@ class Ballots:
 
         `cells` and `weights` have the shape of `near.points`. A point without rows must have the weight 0.
         """
+        # A point of several rows casts their pooled ballots, and any other that of its one row.
         if not self.duplicates.exist or not (pooled := self.duplicates.sizes(near.points) > 1).any():
             return self._count_rows(near.points.ravel(), cells.ravel(), weights.ravel(), n_cells)
         totals = self._count_rows(near.points.ravel(), cells.ravel(), (weights * ~pooled).ravel(), n_cells)
@@ -148,9 +149,12 @@ class Ballots:
         if near.left_out:  # each query takes its ballot back from its own point's pool
             queries = near.queries[np.nonzero(pooled)[0]]
             is_own = points == self.duplicates.point_of(queries)
-            rows = np.searchsorted(self.duplicates.repeated, queries[is_own])
-            shifts = np.cumsum(lengths) - lengths - pools.starts[points]  # from an entry to its place here
-            amounts[pools.entry_of[:, rows] + shifts[is_own]] = pools.others[:, rows]
+            own_rows = np.searchsorted(self.duplicates.repeated, queries[is_own])  # as the pools number them
+            # A point's entries start at one place in the pools, and at another in `amounts`.
+            starts_in_amounts = np.cumsum(lengths) - lengths
+            shifts = starts_in_amounts - pools.starts[points]
+            own_entries = pools.entry_of[:, own_rows] + shifts[is_own]
+            amounts[own_entries] = pools.others[:, own_rows]
         return pools.boxes[entries], amounts, lengths
 
     @cached_property

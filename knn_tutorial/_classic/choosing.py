@@ -93,16 +93,17 @@ def _brier(
 
     `shares` (c, ks, m) are the votes for m rows, whose classes are `truth` and which count `counts` times each.
     """
-    linear, cross = np.tensordot([boost, boost**2], shares, 1)
-    squares = np.einsum("c,ckm,ckm->km", boost**2, shares, shares)
+    sum_bs, sum_bbs = np.tensordot([boost, boost**2], shares, 1)
+    sum_bbss = np.einsum("c,ckm,ckm->km", boost**2, shares, shares)
     of_truth = _share_of_truth(shares, truth)
     scores = []
     for smoothing in SMOOTHINGS:
         extra = smoothing / (len(boost) * ks[:, None])  # what the imaginary neighbor adds to each share
-        total = linear + extra * boost.sum()
+        total = sum_bs + extra * boost.sum()
         p_truth = boost[truth] * (of_truth + extra) / total
-        p_squared = (squares + 2 * extra * cross + extra**2 * (boost @ boost)) / total**2
-        scores.append((1 - 2 * p_truth + p_squared) @ (counts * boost[truth]))
+        sum_p_squared = (sum_bbss + 2 * extra * sum_bbs + extra**2 * (boost @ boost)) / total**2
+        of_each_row = 1 - 2 * p_truth + sum_p_squared
+        scores.append(of_each_row @ (counts * boost[truth]))
     return np.array(scores)
 
 

@@ -16,12 +16,13 @@ from knn_tutorial.search._ties import find_leaders
 # %% ../../nbs/library/model/20_groups.ipynb #70d9ec61
 _UNLIKELY = 0.01  # equals to expect; far below 1, since related columns agree more often
 _FEW_LEVELS = 32  # a column or target with no more is one in which rows meet by chance
+_ONE_STEP = 1.5  # of a grid: more than one step with its rounding, and less than two
 
 
 def _is_discrete(levels: np.ndarray) -> bool:
     """Whether sorted distinct values are few, or fill most of an even grid, as codes and counts do."""
     steps = np.diff(levels)
-    return len(levels) <= _FEW_LEVELS or bool(np.median(steps) < 1.5 * steps.min())
+    return len(levels) <= _FEW_LEVELS or bool(np.median(steps) < _ONE_STEP * steps.min())
 
 
 def _expected_equals(numbers: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -58,6 +59,13 @@ _MOSTLY = 0.9  # of the repeated points; if fewer have a single target, equal fe
 _CROWD = 100
 
 
+def _has_own_target(targets: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Whether the target of each of `rows` is one of many, and occurs only in that row's `counts` repeats."""
+    codes, levels = pd.factorize(targets)
+    occurrences = np.bincount(codes)[codes[rows]]
+    return (occurrences == counts) & (len(levels) > _FEW_LEVELS)
+
+
 def find_copies(numbers: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
     """The group (N,) of each row of `numbers` (N, d) that is a copy, and -1 for the others. None without copies."""
     points = find_leaders(numbers)  # for each row, the first with the same features
@@ -67,43 +75,54 @@ def find_copies(numbers: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
     if cases is None:
         return None
     rows_of_case, rows_of_point = np.bincount(cases), np.bincount(points)
-    repeated = np.flatnonzero(rows_of_case > 1)
+    repeated = np.flatnonzero(rows_of_case > 1)  # the first row of each case that has several
     if not len(repeated):
         return None
 
     counts = rows_of_case[repeated]
-    unanimous = counts == rows_of_point[points[repeated]]
+    unanimous = counts == rows_of_point[points[repeated]]  # no row of the point has another target
     copied = unanimous & (_expected_equals(numbers, repeated, counts) < _UNLIKELY)
-    if unanimous.sum() < _MOSTLY * np.count_nonzero(rows_of_point > 1):
-        codes = pd.factorize(targets)[0]
-        nowhere_else = np.bincount(codes)[codes[repeated]] == counts
-        copied |= nowhere_else & (codes.max() >= _FEW_LEVELS)
+    equals_often_disagree = unanimous.sum() < _MOSTLY * np.count_nonzero(rows_of_point > 1)
+    if equals_often_disagree:
+        copied |= _has_own_target(targets, repeated, counts)
     groups = np.where(np.isin(cases, repeated[copied]), cases, -1)
 
-    if (originals := _first_entries(cases)) is not None:
-        groups = np.where((groups < 0) & (rows_of_case[cases] <= _CROWD), originals, groups)
+    originals = _first_entries(cases)
+    if originals is not None:  # the whole file was repeated, so the remaining rows have copies too
+        remaining = (groups < 0) & (rows_of_case[cases] <= _CROWD)
+        groups = np.where(remaining, originals, groups)
     return groups if groups.max() >= 0 else None
 
 # %% ../../nbs/library/model/20_groups.ipynb #6c43fa13
+def _joined(groupings: list[np.ndarray]) -> np.ndarray:
+    """A number (N,) for each row, shared by the rows that any of the `groupings`, each (N,), puts together."""
+    n = len(groupings[0])
+    # In this graph the first n nodes are the rows, and each grouping has n more for its groups.
+    row_nodes, group_nodes = [], []
+    for place, groups in enumerate(groupings, start=1):
+        members = np.flatnonzero(groups >= 0)
+        row_nodes.append(members)
+        group_nodes.append(place * n + pd.factorize(groups[members])[0])
+    starts, ends = np.concatenate(row_nodes), np.concatenate(group_nodes)
+    n_nodes = (len(groupings) + 1) * n
+    links = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(n_nodes, n_nodes))
+    _, components = connected_components(links, directed=False)
+    return components[:n]
+
+
 def find_groups(numbers: np.ndarray, targets: np.ndarray, subjects: np.ndarray | None) -> np.ndarray | None:
     """The user's `subjects` (N,) joined with the copies: numbers from 0, and -1 for a row alone. None if all are."""
-    n = len(numbers)
     given = [groups for groups in (subjects, find_copies(numbers, targets)) if groups is not None]
     if not given:
         return None
-    # A graph that links each row to a node for its subject, and to one for its set of copies.
-    rows = np.concatenate([np.flatnonzero(groups >= 0) for groups in given])
-    nodes = np.concatenate(
-        [n * (i + 1) + pd.factorize(groups[groups >= 0])[0] for i, groups in enumerate(given)]
-    )
-    links = coo_array((np.ones(len(rows), bool), (rows, nodes)), shape=(3 * n, 3 * n))
-    joined = connected_components(links, directed=False)[1][:n]
+    joined = _joined(given)
     sizes = np.bincount(joined)
-    if sizes.max() == n:  # nothing could be held out
+    if sizes.max() == len(numbers):  # nothing could be held out
         return subjects
     if sizes.max() == 1:
         return None
-    group_numbers = np.where(sizes > 1, np.cumsum(sizes > 1) - 1, -1)
+    is_group = sizes > 1
+    group_numbers = np.where(is_group, np.cumsum(is_group) - 1, -1)
     return group_numbers[joined]
 
 # %% ../../nbs/library/model/20_groups.ipynb #6cabc18b

@@ -22,7 +22,7 @@ def _reaches(scores: np.ndarray, weights: np.ndarray | None, coverage: float) ->
     """The lowest and the highest score that an interval includes."""
     n = len(scores)
     level = (1 + coverage) / 2 * (n + 1) / n
-    if level > 1 + 1e-12:
+    if level > 1 + 1e-12:  # beyond rounding
         most = (n - 1) / (n + 1)
         raise ValueError(
             f"A coverage of {coverage} cannot be told from {n} held-out errors. The most is {most:.4f}."
@@ -43,6 +43,15 @@ _ERRORS, _DISAGREEMENT, _FLOOR = 0.7, 0.3, 0.15  # the parts of a difficulty, tu
 Predict = Callable[[np.ndarray], np.ndarray]
 
 
+def _as_if_unseen(scores: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The `scores`, with those of the rows `seen` in training stretched to the mean size of the others."""
+    if seen.all() or not seen.any():
+        return scores
+    sizes = np.abs(scores)
+    optimism = sizes[~seen].mean() / max(sizes[seen].mean(), _TINY)
+    return np.where(seen, scores * max(optimism, 1), scores)
+
+
 class HeldOutErrors:
     """The errors of a regressor on its stored rows. Each is computed when it is first needed.
 
@@ -54,21 +63,24 @@ class HeldOutErrors:
     ) -> None:
         self.targets = rows.targets
         self.k = min(_NEIGHBORS, index.others)
-        self.known = np.full(len(rows), np.nan)
+        self.known = np.full(len(rows), np.nan)  # each row's error, once it has been computed
+
         sample = np.sort(np.random.default_rng(0).permutation(len(rows))[:CALIBRATION_ROWS])
-        self.weights = None if rows.weights is None else rows.weights[sample]
         errors = self._errors(sample, predict)
-        _, neighbors = index.query(None, self.k, sample)
         predictions = self.targets[sample] - errors
+        _, neighbors = index.query(None, self.k, sample)
+
+        # These two give a difficulty its units.
         self.mean_error = max(np.abs(errors).mean(), _TINY)
         self.mean_disagreement = max(self._disagreement(neighbors, predictions).mean(), _TINY)
-        self.scores = errors / self._difficulty(neighbors, predictions, predict)
-        if (seen := trained_on[sample]).any() and not seen.all():
-            sizes = np.abs(self.scores)
-            self.scores[seen] *= max(sizes[~seen].mean() / max(sizes[seen].mean(), _TINY), 1)
+
+        scores = errors / self._difficulty(neighbors, predictions, predict)
+        self.scores = _as_if_unseen(scores, seen=trained_on[sample])
+        self.weights = None if rows.weights is None else rows.weights[sample]
 
     def _errors(self, positions: np.ndarray, predict: Predict) -> np.ndarray:
-        if len(new := np.unique(positions[np.isnan(self.known[positions])])):
+        new = np.unique(positions[np.isnan(self.known[positions])])
+        if len(new):
             self.known[new] = self.targets[new] - predict(new)
         return self.known[positions]
 

@@ -37,6 +37,7 @@ def _tail_rarity(ordered: np.ndarray, values: np.ndarray) -> np.ndarray:
 # %% ../../nbs/library/model/70_novelty.ipynb #518eab02
 _FEW_LEVELS = 12  # a quantity with no more, such as a month, has values that do not occur
 _NEVER_SEEN = 1e-4  # rows' worth of chance that any column keeps for a new value
+_MANY_COUNTS = 10  # more than this do not share a factor by chance
 _FADING = 0.3  # a value seen once is a whole row's sign of more to come; each repeat leaves this much
 
 
@@ -51,7 +52,7 @@ class _Column:
         self.is_category = is_category
         self.has_levels = is_category or len(starts) <= _FEW_LEVELS
         # If many counts share a factor, the file was entered that many times.
-        times_entered = np.gcd.reduce(self.counts) if len(starts) > 10 else 1
+        times_entered = np.gcd.reduce(self.counts) if len(starts) > _MANY_COUNTS else 1
         repeats = self.counts / times_entered - 1
         self.unseen = (np.sum(_FADING**repeats) + _NEVER_SEEN) / len(values)
 
@@ -59,12 +60,13 @@ class _Column:
         level = np.searchsorted(self.levels, values).clip(max=len(self.levels) - 1)
         if self.is_category:
             by_count = np.sort(self.counts)
-            as_rare = np.cumsum(by_count)[np.searchsorted(by_count, self.counts[level], side="right") - 1]
-            rarity = -np.log(as_rare / len(self.ordered))
+            levels_as_rare = np.searchsorted(by_count, self.counts[level], side="right")
+            rows_as_rare = np.cumsum(by_count)[levels_as_rare - 1]
+            rarity = -np.log(rows_as_rare / len(self.ordered))
         else:
-            rarity = np.maximum(
-                _tail_rarity(self.ordered, values), _tail_rarity(-self.ordered[::-1], -values)
-            )
+            in_one_tail = _tail_rarity(self.ordered, values)
+            in_the_other = _tail_rarity(-self.ordered[::-1], -values)
+            rarity = np.maximum(in_one_tail, in_the_other)
         if self.has_levels:
             if_new = np.maximum(-np.log(self.unseen), 0 if self.is_category else rarity)
             rarity = np.where(self.levels[level] == values, rarity, if_new)
@@ -76,20 +78,25 @@ def _rarities(columns: list[_Column], numbers: np.ndarray) -> np.ndarray:
     return np.array([column.rarity(values) for column, values in zip(columns, numbers.T, strict=True)])
 
 # %% ../../nbs/library/model/70_novelty.ipynb #f54d0bb1
+_ROUNDING = 1e-9  # scores that differ by this share are equal
+_TIE_BREAK = 1e-6  # far below the step from one p-value to the next
+
+
 def _p_values(scores: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
     """The share of the `ordinary` scores that are at least as high as each score, counting the score itself."""
-    as_high = len(ordinary) - np.searchsorted(np.sort(ordinary), scores - 1e-9 * np.abs(scores))
+    as_high = len(ordinary) - np.searchsorted(np.sort(ordinary), scores - _ROUNDING * np.abs(scores))
     return (as_high + 1) / (len(ordinary) + 1)
 
 
 def _strangeness(alone: np.ndarray, together: np.ndarray) -> np.ndarray:
     """Higher for the smaller of two p-values. The larger only breaks ties."""
-    return -np.minimum(alone, together) - 1e-6 * np.maximum(alone, together)
+    return -np.minimum(alone, together) - _TIE_BREAK * np.maximum(alone, together)
 
 # %% ../../nbs/library/model/70_novelty.ipynb #1a7aced8
 _NEIGHBORS = 10  # more than a small clump of odd rows, and still local
 _FOLDS = 10  # so each row is judged by nine tenths of the others
 _FARTHEST = 1e100  # its square is still finite
+_MISMATCH = 2.0  # the squared difference of two categories: the mean for two values of unit spread
 
 
 class Novelty:
@@ -98,18 +105,22 @@ class Novelty:
     def __init__(self, rows: StoredRows, spread: np.ndarray, is_category: np.ndarray) -> None:
         self.is_category = is_category
         self.unit = np.where(is_category | (spread == 0), 1, spread)
-        self.index = NeighborIndex(rows.numbers / self.unit, mismatch=np.sqrt(2) * is_category, copy=False)
+        mismatch = np.sqrt(_MISMATCH) * is_category
+        self.index = NeighborIndex(rows.numbers / self.unit, mismatch=mismatch, copy=False)
         self.columns = self._columns(rows.numbers)
         self.medians = np.array([column.ordered[len(rows) // 2] for column in self.columns]) / self.unit
+
+        # The two scores of ordinary rows, to rank a query's among.
         held_out, self.rarities = self._held_out_rarities(rows)
         apart = self.index.apart(rows.groups)
         self.k = min(_NEIGHBORS, apart.others)
-        self.distances = apart.query(None, self.k, held_out)[0].mean(axis=1)
-        # Among themselves, the held-out rows must not be counted twice.
-        ranks = [
-            _p_values(scores, scores) - 1 / (len(scores) + 1) for scores in (self.rarities, self.distances)
-        ]
-        self.strangeness = _strangeness(*ranks)
+        distances, _ = apart.query(None, self.k, held_out)
+        self.distances = distances.mean(axis=1)
+
+        own_count = 1 / (len(held_out) + 1)  # ranked among themselves, these rows would be counted twice
+        alone = _p_values(self.rarities, self.rarities) - own_count
+        together = _p_values(self.distances, self.distances) - own_count
+        self.strangeness = _strangeness(alone, together)
 
     def _columns(self, numbers: np.ndarray) -> list[_Column]:
         return list(map(_Column, numbers.T, self.is_category))
@@ -135,12 +146,18 @@ class Novelty:
         distances, neighbors = self.index.query(points, self.k)
         alone = _p_values(rarities.max(axis=0), self.rarities)
         together = _p_values(distances.mean(axis=1), self.distances)
+        blamed = np.where(
+            alone <= together, rarities.argmax(axis=0), self._farthest_column(points, neighbors)
+        )
+        return _p_values(_strangeness(alone, together), self.strangeness), blamed
+
+    def _farthest_column(self, points: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
+        """The column (n,) that adds most to the squared distances from each point to its `neighbors` (n, k)."""
         squares = np.zeros(points.shape)
         for nearest in neighbors.T:
-            gaps = points - self.index.rows[nearest]
-            squares += np.where(self.is_category, 2.0 * (gaps != 0), gaps**2)
-        blamed = np.where(alone <= together, rarities.argmax(axis=0), squares.argmax(axis=1))
-        return _p_values(_strangeness(alone, together), self.strangeness), blamed
+            differences = points - self.index.rows[nearest]
+            squares += np.where(self.is_category, _MISMATCH * (differences != 0), differences**2)
+        return squares.argmax(axis=1)
 
 # %% ../../nbs/library/model/70_novelty.ipynb #a80041a0
 class JudgingNovelty(FittedModel):

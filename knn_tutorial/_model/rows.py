@@ -122,18 +122,27 @@ class StoredRows:
             return weighted.extended(numbers, targets, weights, labels)
         if labels is None:
             labels = pd.RangeIndex(self.next_label, self.next_label + len(numbers))
-        n, shelf = len(self) + len(numbers), self._shelf
-        # If other rows already follow ours on the shelf, they are not ours to overwrite.
-        if shelf.used != len(self) or n > shelf.capacity:
-            shelf = _Shelf(self._arrays(), self.labels, n + n // 2)
-        weights = np.ones(len(numbers)) if weights is None else weights
+        if weights is None:
+            weights = np.ones(len(numbers))
+        n = len(self) + len(numbers)
+        shelf = self._shelf_with_room(n)
         shelf.append({"numbers": numbers, "targets": targets, "weights": weights}, labels)
 
         longer = object.__new__(StoredRows)  # the constructor would make a shelf of its own
-        longer.weights, longer.subjects, longer._shelf = None, self.subjects, shelf
-        vars(longer).update({name: array[:n] for name, array in shelf.arrays.items()})
+        longer._shelf = shelf
+        longer.numbers = shelf.arrays["numbers"][:n]
+        longer.targets = shelf.arrays["targets"][:n]
+        longer.weights = None if self.weights is None else shelf.arrays["weights"][:n]
+        longer.subjects = self.subjects
         longer.next_label = max(n, self.next_label, _after(labels))
         return longer
+
+    def _shelf_with_room(self, n: int) -> _Shelf:
+        """A shelf that ends with our rows and can hold `n`. A new one has half as much again to spare."""
+        is_ours = self._shelf.used == len(self)  # rows that already follow ours must not be overwritten
+        if is_ours and n <= self._shelf.capacity:
+            return self._shelf
+        return _Shelf(self._arrays(), self.labels, n + n // 2)
 
     def _arrays(self) -> dict[str, np.ndarray]:
         arrays = {"numbers": self.numbers, "targets": self.targets}

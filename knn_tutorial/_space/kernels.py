@@ -232,20 +232,30 @@ class Smooth(Kernel):
         }
 
 # %% ../../nbs/library/space/20_kernels.ipynb #497148f9
-def gradient(kernel: Kernel, block: Points, Y: np.ndarray, counts: np.ndarray) -> KernelWeights:
-    """The slope of the loss along each weight, for m points with labels `Y` (m, c) and sample weights `counts`."""
-    S = kernel.place(block).sums(np.arange(len(Y))[None])
-    along_K = likelihood_slopes(kernel.covariance(S, counts[None])[0], Y)
-    along_S = along_K * kernel.similarity_slope(S[0])
-    slopes, p = kernel.quantity_slopes(along_S, block), kernel.power
-
+def _category_slopes(kernel: Kernel, along_S: np.ndarray, block: Points) -> KernelWeights:
+    """The slopes along the scale of each common level, and of each column of categories."""
+    p = kernel.power
     indicators = block.indicators.astype(float)
     common_gaps = np.sum(_through_squares(along_S, indicators) * indicators, axis=0) / 2
-    slopes["indicators"] = p * kernel.scales("indicators") ** p * common_gaps
+    of_levels = p * kernel.scales("indicators") ** p * common_gaps
+
+    # A column's scale multiplies the gaps between its rare levels, and the scales of its common ones.
     rare_gaps = np.array([np.vdot(along_S, _rare_gaps(rare)) if rare.any() else 0 for rare in block.rare.T])
-    slopes["categories"] = p * kernel.scales("categories") ** p * rare_gaps
-    slopes["categories"] += np.bincount(kernel.owners, slopes["indicators"], len(rare_gaps))
-    slopes["size"] = p * np.vdot(along_S, S)
+    through_rare = p * kernel.scales("categories") ** p * rare_gaps
+    through_common = np.bincount(kernel.owners, of_levels, len(rare_gaps))
+    return {"indicators": of_levels, "categories": through_rare + through_common}
+
+
+def gradient(kernel: Kernel, block: Points, Y: np.ndarray, counts: np.ndarray) -> KernelWeights:
+    """The slope of the loss along each weight, for m points with labels `Y` (m, c) and sample weights `counts`."""
+    everyone = np.arange(len(Y))[None]  # the block is a single neighborhood
+    S = kernel.place(block).sums(everyone)
+    K = kernel.covariance(S, counts[None])
+
+    along_K = likelihood_slopes(K[0], Y)
+    along_S = along_K * kernel.similarity_slope(S[0])
+    slopes = kernel.quantity_slopes(along_S, block) | _category_slopes(kernel, along_S, block)
+    slopes["size"] = kernel.power * np.vdot(along_S, S)
 
     noise, level = kernel.noise_and_level()
     slopes["noise"] = 2 * noise * np.sum(along_K.diagonal() / counts)

@@ -28,6 +28,14 @@ _MOST_DIRECTIONS = 8
 _ROWS = 1000  # enough to find so few directions, and to measure the leak
 _TREND_WEIGHT = 1.5  # against the kernel's spread of 1; from 1 to 2, the errors hardly differ
 _MOST_LEAK = 0.1  # in the same units
+_TINY = 1e-12  # in place of 0, to divide by
+
+
+def _leak(terms: np.ndarray, folds: np.ndarray, by_fold: np.ndarray) -> float:
+    """How far the trend at n rows moves, in root mean square, when each row's fold (n,) is left out."""
+    coefficients = by_fold.mean(axis=0)
+    moves = [terms[folds == fold] @ (without - coefficients) for fold, without in enumerate(by_fold)]
+    return float(np.linalg.norm(np.vstack(moves)) / np.sqrt(len(terms)))
 
 
 @one_blas_thread()
@@ -38,16 +46,18 @@ def _trend_coordinates(numbers: np.ndarray, sample: Sample, rng: np.random.Gener
     coefficients = by_fold.mean(axis=0)
     rows = rng.permutation(len(numbers))[:_ROWS]
     terms = trend_terms(sample.features, numbers[rows], sample.points.take(rows))
-    moves = [terms[folds[rows] == fold] @ (own - coefficients) for fold, own in enumerate(by_fold)]
-    leak = np.linalg.norm(np.vstack(moves)) / np.sqrt(len(rows))
 
     spread = 1.0  # of the labels
     if sample.labels.classify:
         shares = sample.labels.mean
-        spread = np.sqrt(max(shares @ (1 - shares), 1e-12))  # one class has none
+        spread = np.sqrt(max(shares @ (1 - shares), _TINY))  # one class has none
         directions = np.linalg.svd(terms @ coefficients, full_matrices=False).Vh
-        coefficients = coefficients @ directions[: min(len(shares) - 1, _MOST_DIRECTIONS)].T
-    return coefficients * min(_TREND_WEIGHT / spread, _MOST_LEAK / max(leak, 1e-12))
+        n_kept = min(len(shares) - 1, _MOST_DIRECTIONS)
+        coefficients = coefficients @ directions[:n_kept].T
+
+    wanted_weight = _TREND_WEIGHT / spread
+    safe_weight = _MOST_LEAK / max(_leak(terms, folds[rows], by_fold), _TINY)
+    return coefficients * min(wanted_weight, safe_weight)
 
 # %% ../../nbs/library/space/50_metric.ipynb #e8fde2a4
 ESTIMATOR_METRICS = (*METRICS, "learned")

@@ -80,9 +80,15 @@ class Sample(NamedTuple):
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """Positions of rows in a random order, each with the chance of its count, evenly spread over groups."""
         unit = units(self.groups, len(self.counts))
-        order = np.lexsort((rng.random(len(unit)), rng.permutation(unit.max() + 1)[unit]))
-        passed = np.floor(rng.random() + np.cumsum(np.minimum(self.counts[order], 1)))
-        drawn = order[np.diff(passed, prepend=0) > 0]
+        place_in_group = rng.random(len(unit))
+        place_of_group = rng.permutation(unit.max() + 1)[unit]
+        order = np.lexsort((place_in_group, place_of_group))
+
+        chances = np.minimum(self.counts[order], 1)
+        whole_rows = np.floor(
+            rng.random() + np.cumsum(chances)
+        )  # the random start gives every row its chance
+        drawn = order[np.diff(whole_rows, prepend=0) > 0]
         return rng.permutation(drawn if len(drawn) else order)[:_MOST_DRAWN]
 
 # %% ../../nbs/library/space/30_training.ipynb #47f29b35
@@ -139,7 +145,7 @@ class _Adam:
         # Both means start at 0, and would be too small at first.
         mean = self.mean / (1 - self.memory**self.n_steps)
         mean_square = self.mean_square / (1 - self.square_memory**self.n_steps)
-        return mean / (np.sqrt(mean_square) + 1e-7)
+        return mean / (np.sqrt(mean_square) + 1e-7)  # a weight without a slope stays put
 
 # %% ../../nbs/library/space/30_training.ipynb #97738ab6
 LEARNING_RATE = 0.15

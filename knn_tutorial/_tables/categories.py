@@ -116,20 +116,25 @@ class Vocabulary:
         return [*(self._key(value, name) or None for value in factors.values), None]
 
     def _key(self, value: Any, name: Hashable) -> str:
+        """The key of `value`, spelled as in training: one file may hold "007" where another holds 7."""
         key = category_key(value)
         if _is_exact_number(value):
-            spellings = self._numerals.get(float(value), [key])
-            if len(spellings) > 1:
-                raise ValueError(
-                    f"Column {name!r} holds the number {key}, which could be the category {spellings[0]!r} or "
-                    f"{spellings[1]!r}. Read the column as text, with read_csv's dtype=str."
-                )
-            return spellings[0]
-        is_new_numeral = key.isdecimal() and key not in self.codes
-        unpadded = key.lstrip("0") or "0"
-        if is_new_numeral and unpadded in self.codes and not self._has_leading_zeros:
-            return unpadded  # it was the training file that lost its zeros
+            return self._spelling_of_number(float(value), key, name)
+        if key.isdecimal() and key not in self.codes and not self._has_leading_zeros:
+            unpadded = key.lstrip("0") or "0"
+            if unpadded in self.codes:  # it was the training file that lost its zeros
+                return unpadded
         return _tidied(key) if self.loose else key
+
+    def _spelling_of_number(self, number: float, key: str, name: Hashable) -> str:
+        """The known category that reads as this `number`, or else its own `key`."""
+        spellings = self._numerals.get(number, [key])
+        if len(spellings) > 1:
+            raise ValueError(
+                f"Column {name!r} holds the number {key}, which could be the category {spellings[0]!r} or "
+                f"{spellings[1]!r}. Read the column as text, with read_csv's dtype=str."
+            )
+        return spellings[0]
 
     @cached_property
     def _numerals(self) -> dict[float, list[str]]:

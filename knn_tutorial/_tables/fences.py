@@ -47,16 +47,26 @@ def _bulk_and_core(lines: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np
     """The ends of the bulk and of the core of each `lines[j, start[j]:stop[j]]`; shape (2, 2, c)."""
     middle = (start + stop - 1) // 2
     median = _at(lines, middle)[:, None]
-    left_end, right_start = middle.max() + 1, middle.min()  # each side is looked for in its own half
-    below = _leading(lines[:, :left_end] < median) - start
-    above = stop - right_start - _leading(lines[:, right_start:] <= median)
+
+    # Where the values that equal the median begin and end. Each is looked for in its own half of the lines.
+    left_half, right_half = lines[:, : middle.max() + 1], lines[:, middle.min() :]
+    ties_begin = _leading(left_half < median)
+    ties_end = middle.min() + _leading(right_half <= median)
+
     trims = np.array([[_BULK_TRIM], [_CORE_TRIM]])
-    first = start + np.ceil(trims * below).astype(int)
-    last = stop - 1 - np.ceil(trims * above).astype(int)
-    return _at(lines, np.stack([first, last], axis=1)).astype(np.float64)
+    trimmed_below = np.ceil(trims * (ties_begin - start)).astype(int)
+    trimmed_above = np.ceil(trims * (stop - ties_end)).astype(int)
+    ends = np.stack([start + trimmed_below, stop - 1 - trimmed_above], axis=1)
+    return _at(lines, ends).astype(np.float64)
 
 # %% ../../nbs/library/tables/38_fences.ipynb #d846b72f
 _ABSURD = 20  # widths of the core; a log-normal tail stays inside
+
+
+def _absurd_beyond(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bounds past which a value is absurd, for cores from `low` to `high`. A core of one value sets none."""
+    reach = np.where(high > low, _ABSURD * (high - low), np.inf)
+    return low - reach, high + reach
 
 
 def _fences_of_lines(lines: np.ndarray) -> np.ndarray:
@@ -64,16 +74,20 @@ def _fences_of_lines(lines: np.ndarray) -> np.ndarray:
     c, n = lines.shape
     has_gaps = np.isnan(lines[:, -1]).any()
     # An empty line counts as holding one value, its NaN, so that there is a median to look up.
-    present = np.maximum(_leading(lines < np.inf), 1) if has_gaps else np.full(c, n)
-    (low, high), (core_low, core_high) = _bulk_and_core(lines, np.zeros(c, dtype=int), present)
-    reach = np.where(core_high > core_low, _ABSURD * (core_high - core_low), np.inf)
-    floor, ceiling = core_low - reach, core_high + reach
-    if (lines[:, 0] < floor).any() or (_at(lines, present - 1) > ceiling).any():
+    n_values = np.maximum(_leading(lines < np.inf), 1) if has_gaps else np.full(c, n)
+    bulk, core = _bulk_and_core(lines, np.zeros(c, dtype=int), n_values)
+
+    floor, ceiling = _absurd_beyond(*core)
+    smallest, largest = lines[:, 0], _at(lines, n_values - 1)
+    if (smallest < floor).any() or (largest > ceiling).any():
         start = _leading(lines < floor[:, None])
         stop = np.maximum(_leading(lines <= ceiling[:, None]), 1)
-        (low, high), _ = _bulk_and_core(lines, start, stop)
+        bulk, _ = _bulk_and_core(lines, start, stop)
+
+    low, high = bulk
+    can_judge = (high > low) & (n_values >= ENOUGH_ROWS)
     half_width = high / 2 - low / 2  # halved first, so that it cannot overflow
-    margin = np.where((high > low) & (present >= ENOUGH_ROWS), half_width, np.inf)
+    margin = np.where(can_judge, half_width, np.inf)
     return np.array([low - margin, high + margin])
 
 # %% ../../nbs/library/tables/38_fences.ipynb #f7f00052

@@ -93,13 +93,19 @@ class Scaling:
         middle = low / 2 + high / 2  # halved first, so that nothing overflows
         radius = np.where(constant, np.maximum(size, 1), high / 2 - low / 2)
         mean, deviation = moments(values, middle, radius, clip=careful)
+
         if scale is None:
             return cls(mean, np.zeros_like(mean), np.ones_like(mean))
-        center = middle if scale == "range" else mean
-        spread = radius if scale == "range" else np.where(constant, radius, deviation)
+        if scale == "range":
+            center, spread = middle, radius
+        else:
+            center, spread = mean, np.where(constant, radius, deviation)
         if not careful:
             return cls(mean, center, spread)
-        return cls(mean, center, spread, np.where(constant, center, fences), np.where(constant, center, ends))
+        # The fences and the limits of a constant column close on its one value.
+        fences = np.where(constant, center, fences)
+        limits = np.where(constant, center, ends)
+        return cls(mean, center, spread, fences, limits)
 
     def skipping(self, columns: list[int]) -> "Scaling":
         """The scaling that leaves these columns as they are."""
@@ -127,6 +133,8 @@ class Scaling:
         """
         n, d = values.shape
         numbers = np.empty((n, d + len(flagged)))
+        changes_units = self.center.any() or (self.spread != 1).any()
+        keeps_gaps = self.limits is not None and not limited
 
         def scale(rows: slice, block: np.ndarray) -> None:
             gaps = np.isnan(block)
@@ -137,11 +145,11 @@ class Scaling:
             if self.limits is not None and self.fences is not None:
                 limits = self.limits if limited else np.broadcast_to(_UNBOUNDED, (2, d))
                 _tame(block, limits, self.fences, self.spread)
-            if self.center.any() or (self.spread != 1).any():
+            if changes_units:
                 block -= self.center
                 block /= self.spread
-            if self.limits is not None and not limited:
-                gaps[:, flagged] = False
+            if keeps_gaps:
+                gaps[:, flagged] = False  # their flag shows them already
                 block[gaps] = np.nan
             numbers[rows, :d] = block
 

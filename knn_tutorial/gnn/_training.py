@@ -113,6 +113,7 @@ class Schedule:
 
     @property
     def rate(self) -> float:
+        """A thousandth, divided by ten at each cut, as in the paper."""
         return 10.0 ** -(3 + self.cuts)
 
     @property
@@ -148,7 +149,7 @@ class TrainingGraphs(NamedTuple):
         return self.sample_weight / self.sample_weight.mean()
 
     def split(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """The positions of the training rows, and of the validation rows."""
+        """The positions of the training rows, and of the validation rows, which are a fifth as in the paper."""
         unit = units(self.groups, len(self.points))  # a group, or a row on its own
         n_units = unit.max() + 1
         place = np.argsort(rng.permutation(n_units))[unit]

@@ -28,7 +28,9 @@ def fit_values(scores: np.ndarray, y: np.ndarray, counts: np.ndarray, usual: np.
     """The shares (parts,) of `scores` (parts, n) under which the quantities `y` (n,) are most likely."""
     shares, roots = usual, np.sqrt(counts)
     for _ in range(_ROUNDS):
-        variance = np.average((shares @ scores - y) ** 2, weights=counts) + 1e-12
+        variance = (
+            np.average((shares @ scores - y) ** 2, weights=counts) + 1e-12
+        )  # a perfect fit keeps a pull
         pulls = np.sqrt(2 * _PULL * variance) * np.eye(len(usual))
         shares = nnls(np.vstack([(scores * roots).T, pulls]), np.r_[y * roots, pulls @ usual])[0]
     return shares

@@ -16,6 +16,8 @@ from knn_tutorial.search._ties import find_leaders
 # %% ../../nbs/library/learned/50_copies.ipynb #b8b2519f
 _TRIED = 300  # rows, which is enough to tell two errors apart
 _DOUBT = 5  # imaginary rows whose copies were no help
+_NEARLY_ALL = 0.9  # of the rows; if more have an equal, the file was entered twice
+_TINY = 1e-12  # in place of an error of 0, to divide by
 
 
 def trust_in_copies(
@@ -28,15 +30,20 @@ def trust_in_copies(
     if sample.groups is None or (leaders := find_leaders(numbers)) is None:
         return 0.0
     repeated = np.flatnonzero(np.bincount(leaders)[leaders] > 1)
-    by_chance = np.mean(sample.groups[repeated] < 0) > 0.5  # most were not judged to be copies
-    entered_twice = len(repeated) > 0.9 * len(numbers)
-    if by_chance or entered_twice:
+    are_copies = sample.groups[repeated] >= 0
+    mostly_by_chance = are_copies.sum() < (~are_copies).sum()
+    entered_twice = len(repeated) > _NEARLY_ALL * len(numbers)
+    if mostly_by_chance or entered_twice:
         return 0.0
+
     labels = sample.labels
     rows = np.sort(rng.permutation(repeated)[:_TRIED])
     equals = (repeated[(leaders[repeated] == leaders[row]) & (repeated != row)] for row in rows)
     by_copies = np.array([labels(sample.targets[others]).mean(axis=0) for others in equals])
     by_rule = (held_out(rows).reshape(len(rows), -1) - labels.mean) / labels.unit
+
     Y = labels(sample.targets[rows])
-    removed = 1 - np.sum((by_copies - Y) ** 2) / (np.sum((by_rule - Y) ** 2) + 1e-12)
+    error_of_copies = np.sum((by_copies - Y) ** 2)
+    error_of_rule = np.sum((by_rule - Y) ** 2)
+    removed = 1 - error_of_copies / (error_of_rule + _TINY)
     return max(float(removed), 0.0) * len(rows) / (len(rows) + _DOUBT)

@@ -39,6 +39,7 @@ def _leaf_masks(children: np.ndarray) -> np.ndarray:
 
 # %% ../../nbs/library/learned/20_forest.ipynb #ff08417e
 _PAIRS = 2**17  # of tree and row at a time, to stay in the processor's cache
+_FEWEST_ROWS = 64  # at a time, or NumPy's loops along them would be too short
 
 
 class Forest(NamedTuple):
@@ -62,19 +63,24 @@ class Forest(NamedTuple):
     def leaves(self, columns: np.ndarray) -> np.ndarray:
         """The leaf (T, n) of each tree that each row reaches. The table `columns` has shape (width, n)."""
         ruled_out = np.zeros((len(self.values), columns.shape[1]), self.left.dtype)
-        for column, threshold, left, right in zip(*self[:4], strict=True):
+        questions = zip(self.columns, self.thresholds, self.left, self.right, strict=True)
+        for column, threshold, left, right in questions:  # one question of every tree at a time
             goes_right = columns[column] > threshold[:, None]
             # The same as np.where(goes_right, left, right), which is several times slower.
             ruled_out |= right[:, None] ^ (goes_right * (left ^ right)[:, None])
-        return np.bitwise_count(ruled_out & ~(ruled_out + 1))  # the ones below the lowest 0
+        # The leaf reached is the lowest 0. Adding 1 clears just the ones below it, and we count those.
+        ones_below = ruled_out & ~(ruled_out + 1)
+        return np.bitwise_count(ones_below)
 
     def __call__(self, table: np.ndarray, n_outputs: int) -> np.ndarray:
         """The sums (n, n_outputs) of the trees' values for the rows of `table` (n, width)."""
         sums = np.empty((len(table), n_outputs))
         first_leaves = np.arange(0, self.values.size, self.values.shape[1])[:, None]
-        step = max(_PAIRS // len(self.values), 64)
+        step = max(_PAIRS // len(self.values), _FEWEST_ROWS)
         for start in range(0, len(table), step):
-            values = self.values.take(first_leaves + self.leaves(table[start : start + step].T.copy()))
+            rows = slice(start, start + step)
+            leaves = self.leaves(table[rows].T.copy())
+            values = self.values.take(first_leaves + leaves)  # `take` counts through all the trees' leaves
             by_round = values.reshape(-1, n_outputs, values.shape[1])
-            sums[start : start + step] = by_round.sum(axis=0, dtype=float).T
+            sums[rows] = by_round.sum(axis=0, dtype=float).T
         return sums

@@ -9,6 +9,7 @@ __all__ = []
 import numpy as np
 from scipy.special import softmax
 
+from knn_tutorial._space.features import Labels
 from knn_tutorial.learned._blend import N_KERNELS
 from knn_tutorial.learned._neighbors import NeighborBlock
 from knn_tutorial.learned._rule import LearnedRule
@@ -16,11 +17,12 @@ from knn_tutorial.learned._rule import LearnedRule
 # %% ../../nbs/library/learned/60_influence.ipynb #400ea74b
 _MOST_TILT = np.log(4)
 _HALVINGS = 16  # find the tilt to five digits
+_LEAST_RANGE = 1e-9  # of labels that are all equal, to divide by
 
 
 def credit(usual: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Weights (n, k) that sum to 1 and are close to `usual`, and whose mean of `labels` is close to `wanted` (n,)."""
-    heights = labels / np.maximum(np.ptp(labels, axis=1, keepdims=True), 1e-9)
+    heights = labels / np.maximum(np.ptp(labels, axis=1, keepdims=True), _LEAST_RANGE)
     logs = np.log(usual)
     tilt, step = np.zeros((len(labels), 1)), _MOST_TILT
     for _ in range(_HALVINGS):  # a bisection, since the mean rises with the tilt
@@ -30,24 +32,35 @@ def credit(usual: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> np.ndar
     return softmax(logs + tilt * heights, axis=1)
 
 # %% ../../nbs/library/learned/60_influence.ipynb #834b588e
+_TINY = 1e-12  # in place of a share of 0, to divide by
+_LEAST_WEIGHT = 1e-9  # so that some neighbor can always be credited
+
+
+def _centered(labels: Labels, targets: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The neighbors' labels (n, k) and the predictions (n,), both as differences from the mean label."""
+    if not labels.classify:
+        return labels(targets)[..., 0], labels(outputs)[:, 0]
+    winners = outputs.argmax(axis=1)
+    usual_share = labels.mean[winners]
+    has_winner = targets == winners[:, None]
+    return has_winner - usual_share[:, None], outputs.max(axis=1) - usual_share
+
+
 def influences(rule: LearnedRule, near: NeighborBlock) -> np.ndarray:
     """Each neighbor's weight (n, k) in the prediction for each query of the block."""
-    labels, folds = rule.parts.labels, rule.parts.all_folds
+    folds = rule.parts.all_folds
     opinions = rule.parts(near, folds)
-    outputs, targets = rule.outputs(near, opinions, folds), near.targets[near.neighbors]
-    if labels.classify:
-        winners = outputs.argmax(axis=1, keepdims=True)
-        theirs = (targets == winners) - labels.mean[winners]
-        predicted = outputs.max(axis=1) - labels.mean[winners[:, 0]]
-    else:
-        theirs, predicted = labels(targets)[..., 0], labels(outputs)[:, 0]
+    outputs = rule.outputs(near, opinions, folds)
+    theirs, predicted = _centered(rule.parts.labels, near.targets[near.neighbors], outputs)
 
+    # The copies and the kernels weigh the neighbors themselves.
     copies = rule.copy_weights(near)
     left_to_blend = 1 - copies.sum(axis=1, keepdims=True)
-    kernel_shares = rule.blend.shares[:N_KERNELS] / max(rule.blend.shares.sum(), 1e-12)
+    kernel_shares = rule.blend.shares[:N_KERNELS] / max(rule.blend.shares.sum(), _TINY)
     exact = copies + left_to_blend * np.tensordot(kernel_shares, opinions.weights, 1)
 
-    left_to_credit = left_to_blend * max(1 - kernel_shares.sum(), 1e-12)
-    wanted = (predicted - np.sum(exact * theirs, axis=1)) / left_to_credit[:, 0]
-    usual = opinions.weights.mean(axis=0).clip(0) + 1e-9 * near.counts[near.neighbors]  # never all 0
-    return exact + left_to_credit * credit(usual, theirs, wanted)
+    # The rest of the prediction is credited to the neighbors whose labels bear it out.
+    left_to_credit = left_to_blend * max(1 - kernel_shares.sum(), _TINY)
+    unexplained = predicted - np.sum(exact * theirs, axis=1)
+    usual = opinions.weights.mean(axis=0).clip(0) + _LEAST_WEIGHT * near.counts[near.neighbors]
+    return exact + left_to_credit * credit(usual, theirs, unexplained / left_to_credit[:, 0])

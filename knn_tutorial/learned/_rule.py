@@ -70,19 +70,25 @@ def _news(
     parts: Parts, blend: Blend, near: NeighborBlock, opinions: Opinions, folds: list[int]
 ) -> np.ndarray | float:
     """What the trend and the trees would add to the scores (n, c), had they seen the added neighbors."""
-    added, rest = np.flatnonzero(near.added), slice(N_KERNELS, None)
-    share = blend.shares[rest].sum()
-    if not len(added) or not share:
+    kernels, trend_and_trees = slice(N_KERNELS), slice(N_KERNELS, None)
+    added = np.flatnonzero(near.added)
+    shares = blend.shares[trend_and_trees]
+    if not len(added) or not shares.sum():
         return 0.0
+
+    # What the trend and the trees expect at the added rows, and so their errors there.
     scores = parts.without_neighbors(near.numbers[added], opinions.points.take(added), folds)
-    expected = np.tensordot(blend.shares[rest] / share, blend.calibrated(scores, rest), 1)
+    expected = np.tensordot(shares / shares.sum(), blend.calibrated(scores, trend_and_trees), 1)
     if parts.labels.classify:
         expected = softmax(expected, axis=1) - parts.labels.mean
     errors = np.zeros((len(near.targets), expected.shape[1]))
     errors[added] = parts.labels(near.targets[added]) - expected
-    gains = blend.gains[:N_KERNELS]
-    kriged = [gain * near.total(w, errors) for gain, w in zip(gains, opinions.weights, strict=True)]
-    return max(1 - blend.shares[:N_KERNELS].sum(), 0) * np.mean(kriged, axis=0)
+
+    # Each kernel carries those errors to the queries, as it does the labels.
+    by_kernel = zip(blend.gains[kernels], opinions.weights, strict=True)
+    kriged = [gain * near.total(weights, errors) for gain, weights in by_kernel]
+    share_unaware = max(1 - blend.shares[kernels].sum(), 0)  # the kernels have seen the added rows already
+    return share_unaware * np.mean(kriged, axis=0)
 
 # %% ../../nbs/library/learned/40_rule.ipynb #cb66d28a
 @dataclass(eq=False)

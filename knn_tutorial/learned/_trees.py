@@ -7,7 +7,6 @@ __all__ = []
 
 # %% ../../nbs/library/learned/25_trees.ipynb #ecb29a41
 import warnings
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,14 +84,16 @@ _SHARED = {
 # %% ../../nbs/library/learned/25_trees.ipynb #86639a9b
 _SMALL_TABLE, _NARROW_TABLE = 3000, 30  # the rows and columns up to which `KINDS` holds as it is
 _MOST_LEAVES = 32  # the bits of a mask
+_MOST_GROWTH = 32  # times a small table; beyond that, the settings stay as they are
+_STEP_POWER = 0.15  # of the growth, so that the steps of the largest tables are 1.7 times as long
 
 
 def _settings(kind: str, sample: Sample, width: int) -> dict[str, Any]:
     """LightGBM's parameters for this sample, whose table has `width` columns."""
     settings, n_labels = _SHARED | KINDS[kind], len(sample.labels.mean)
-    growth = np.clip(sample.counts.sum() / _SMALL_TABLE, 1, 32)
+    growth = np.clip(sample.counts.sum() / _SMALL_TABLE, 1, _MOST_GROWTH)
     settings["num_leaves"] = min(round(settings["num_leaves"] * growth**0.5), _MOST_LEAVES)
-    settings["learning_rate"] *= growth**0.15
+    settings["learning_rate"] *= growth**_STEP_POWER
     settings["feature_fraction"] = min((_NARROW_TABLE / width) ** 0.5, 1)
     settings["objective"] = {1: "l2", 2: "binary"}.get(n_labels, "multiclass")
     return settings | {"num_class": _n_outputs(n_labels)}
@@ -134,30 +135,41 @@ def _boost(boosters: list[Any], n_outputs: int, report: Report) -> int:
     return (int(np.argmin(losses)) + 1) * _ROUNDS_PER_CHECK
 
 # %% ../../nbs/library/learned/25_trees.ipynb #45b8cda2
-def _split(
-    numbers: np.ndarray, sample: Sample, folds: np.ndarray, sums: dict[int, np.ndarray], fold: int
-) -> Iterator[dict[str, Any]]:
-    """LightGBM's arguments for the rows outside `fold`, and then for those inside it."""
-    each, prior = np.arange(N_FOLDS), prior_scores(sample)
-    start = prior if len(prior) > 2 else prior[-1] - prior[0]  # for two classes, the log odds
-    y = sample.targets if sample.labels.classify else sample.labels(sample.targets)[:, 0]
-
-    def table(own: int) -> np.ndarray:
-        rows, used = folds == own, (each != fold) & (each != own)
-        return _table(
-            numbers[rows], sample.points.indicators[rows], sample.features.quantity_columns, sums, used
+def _fold_rows(
+    numbers: np.ndarray,
+    sample: Sample,
+    folds: np.ndarray,
+    sums: dict[int, np.ndarray],
+    left_out: int,
+    of: list[int],
+) -> dict[str, Any]:
+    """LightGBM's arguments for the rows `of` these folds, as the booster that never sees `left_out` gets them."""
+    positions, tables = [], []
+    for fold in of:
+        rows = np.flatnonzero(folds == fold)
+        encoding_folds = ~np.isin(np.arange(N_FOLDS), [left_out, fold])
+        indicators = sample.points.indicators[rows]
+        tables.append(
+            _table(numbers[rows], indicators, sample.features.quantity_columns, sums, encoding_folds)
         )
+        positions.append(rows)
+    rows = np.concatenate(positions)
 
-    for chosen in (np.delete(each, fold), each[[fold]]):
-        rows = np.concatenate([np.flatnonzero(folds == own) for own in chosen])
-        yield {
-            "data": np.vstack([table(own) for own in chosen]),
-            "label": y[rows],
-            "weight": sample.counts[rows],
-            "init_score": np.add.outer(np.zeros(len(rows)), start),
-        }
+    targets = sample.targets[rows]
+    prior = prior_scores(sample)
+    start = prior if len(prior) > 2 else prior[-1] - prior[0]  # for two classes, the log odds
+    return {
+        "data": np.vstack(tables),
+        "label": targets if sample.labels.classify else sample.labels(targets)[:, 0],
+        "weight": sample.counts[rows],
+        "init_score": np.full((len(rows), *start.shape), start),
+    }
 
 # %% ../../nbs/library/learned/25_trees.ipynb #1bf21486
+_ROWS_PER_BIN = 12  # finer bins gain nothing on a small table, and cost time
+_FEWEST_BINS, _MOST_BINS = 63, 255  # the second is LightGBM's default
+
+
 def _grow_forests(
     numbers: np.ndarray,
     sample: Sample,
@@ -169,13 +181,15 @@ def _grow_forests(
     """For each of the `KINDS`, a forest for each fold."""
     import lightgbm
 
-    bins = {"max_bin": int(np.clip(len(numbers) / 12, 63, 255))}  # a small table cannot use more
+    bins = {"max_bin": int(np.clip(len(numbers) / _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS))}
 
     def binned(fold: int) -> tuple[Any, Any]:
-        parts = _split(numbers, sample, folds, sums, fold)
-        training = lightgbm.Dataset(**next(parts), params=_SHARED | bins).construct()
-        held_out = lightgbm.Dataset(**next(parts), params=_SHARED | bins, reference=training).construct()
-        return training, held_out
+        def dataset(of: list[int], binned_like: Any = None) -> Any:
+            rows = _fold_rows(numbers, sample, folds, sums, fold, of)
+            return lightgbm.Dataset(**rows, params=_SHARED | bins, reference=binned_like).construct()
+
+        training = dataset([other for other in range(N_FOLDS) if other != fold])
+        return training, dataset([fold], binned_like=training)
 
     splits = in_threads(binned, range(N_FOLDS))
     forests = []

@@ -63,7 +63,7 @@ class Embedding:
     ----------
     power : int
         2 if the coordinates are to be searched with Euclidean distance, 1 if with Manhattan.
-    width : int
+    n_coordinates : int
         The number of coordinates.
     """
 
@@ -78,7 +78,7 @@ class Embedding:
             _Indicators(points[:, column], cost**metric.power, self.power, most)
             for column, cost in zip(metric.codes, metric.costs, strict=True)
         ]
-        self.width = self(points[:1])[0].shape[1]
+        self.n_coordinates = self(points[:1])[0].shape[1]
 
     def quantities(self, rows: np.ndarray) -> np.ndarray:
         """The coordinates that come from quantities, centered and stretched."""
@@ -86,7 +86,7 @@ class Embedding:
         return self.metric.stretched(centered[:, self.metric.quantities] if self.indicators else centered)
 
     def __call__(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The coordinates, shape (n, width), and each row's charge for unseen categories, shape (n,)."""
+        """The coordinates, shape (n, n_coordinates), and each row's charge for unseen categories, shape (n,)."""
         parts = [self.quantities(rows)]
         unseen = np.zeros(len(rows))
         for column, indicators in zip(self.metric.codes, self.indicators, strict=True):

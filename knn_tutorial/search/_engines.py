@@ -19,24 +19,24 @@ from knn_tutorial.distances import Metric, distance_matrix, squared_lengths
 from knn_tutorial.search._embedding import Embedding, rounding
 
 # %% ../../nbs/library/search/40_engines.ipynb #c1676d78
-Proposal = tuple[np.ndarray, np.ndarray]  # points, shape (m, width), and a floor under the rest, shape (m,)
+Proposal = tuple[np.ndarray, np.ndarray]  # points, shape (m, w), and a floor under the rest, shape (m,)
 _FEW_SCORES = 2**12  # quicker to sort in part than to deal into groups
 
 
-def _partitioned(scores: np.ndarray, width: int) -> Proposal:
-    columns = np.argpartition(scores, width - 1, axis=1)[:, :width]
+def _partitioned(scores: np.ndarray, n_candidates: int) -> Proposal:
+    columns = np.argpartition(scores, n_candidates - 1, axis=1)[:, :n_candidates]
     return columns, scores[np.arange(len(scores)), columns[:, -1]]
 
 
-def _smallest(scores: np.ndarray, width: int) -> Proposal:
-    """The columns of the `width` smallest scores in each row, and the largest of those scores."""
+def _smallest(scores: np.ndarray, n_candidates: int) -> Proposal:
+    """The columns of the `n_candidates` smallest scores in each row, and the largest of those scores."""
     m, n = scores.shape
     # Enough groups that few of the best scores share one, and that NumPy's loops over them are long.
-    groups = 4 * max(width, int(np.sqrt(n)))
+    groups = 4 * max(n_candidates, int(np.sqrt(n)))
     if n < 3 * groups or scores.size < _FEW_SCORES:
-        return _partitioned(scores, width)
+        return _partitioned(scores, n_candidates)
     dealt = scores[:, : n - n % groups].reshape(m, -1, groups)
-    limit = np.partition(np.fmin.reduce(dealt, axis=1), width - 1, axis=1)[:, width - 1, None]
+    limit = np.partition(np.fmin.reduce(dealt, axis=1), n_candidates - 1, axis=1)[:, n_candidates - 1, None]
     places = np.flatnonzero(scores <= limit)
     rows = places // n
     columns = places - rows * n
@@ -44,7 +44,7 @@ def _smallest(scores: np.ndarray, width: int) -> Proposal:
     counts = np.bincount(rows)
     passed = np.full((m, counts.max()), np.inf, dtype=scores.dtype)
     passed[np.arange(counts.max()) < counts[:, None]] = scores[rows, columns]
-    best, last = _partitioned(passed, width)
+    best, last = _partitioned(passed, n_candidates)
     starts = np.cumsum(counts) - counts
     return columns[starts[:, None] + best], last
 
@@ -61,11 +61,11 @@ def _in_steps(propose: Callable[[np.ndarray], Proposal], Q: np.ndarray, step: in
     return np.vstack(found), np.hstack(floors)
 
 
-def scan(metric: Metric, points: np.ndarray, Q: np.ndarray, width: int) -> Proposal:
-    """Propose `width` of the points, shape (P, d), for each query in Q by measuring all of them."""
+def scan(metric: Metric, points: np.ndarray, Q: np.ndarray, n_candidates: int) -> Proposal:
+    """Propose `n_candidates` of the points, shape (P, d), for each query in Q by measuring all of them."""
 
     def nearest(queries: np.ndarray) -> Proposal:
-        return _smallest(distance_matrix(metric, queries, points), width)
+        return _smallest(distance_matrix(metric, queries, points), n_candidates)
 
     found, last = _in_steps(nearest, Q, step=_SCANNED_PAIRS // len(points) + 1)
     stretching_error = 0 if metric.stretch is None else rounding(metric, Q - points[0])
@@ -73,7 +73,7 @@ def scan(metric: Metric, points: np.ndarray, Q: np.ndarray, width: int) -> Propo
 
 # %% ../../nbs/library/search/40_engines.ipynb #2106cb8c
 _LEAF_SIZE = 32  # points that are quicker to measure than to split again
-_LOOSE_WIDTH = 5  # up to this many coordinates, shrinking each box to its points costs more than it saves
+_FEW_COORDINATES = 5  # up to this many coordinates, shrinking each box to its points costs more than it saves
 
 
 class Tree:
@@ -82,14 +82,14 @@ class Tree:
     def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
         self.power = embedding.power
         coordinates, _ = embedding(points)
-        tight = embedding.width > _LOOSE_WIDTH
+        tight = embedding.n_coordinates > _FEW_COORDINATES
         self.tree = cKDTree(coordinates, _LEAF_SIZE, balanced_tree=False, compact_nodes=tight)
 
-    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
-        """Propose `width` points for each embedded query."""
-        distances, found = self.tree.query(Q, width, p=self.power)
-        last = distances.reshape(len(Q), width)[:, -1]
-        return found.reshape(len(Q), width), last**self.power
+    def __call__(self, Q: np.ndarray, n_candidates: int) -> Proposal:
+        """Propose `n_candidates` points for each embedded query."""
+        distances, found = self.tree.query(Q, n_candidates, p=self.power)
+        last = distances.reshape(len(Q), n_candidates)[:, -1]
+        return found.reshape(len(Q), n_candidates), last**self.power
 
 # %% ../../nbs/library/search/40_engines.ipynb #bb13e36b
 _SMALLEST_UNIT = 1e-150  # for points that are all equal; its square is still above zero
@@ -105,9 +105,9 @@ class _Float32:
         sizes = [indicators.table.max() for indicators in embedding.indicators]
         sizes += [np.abs(embedding.quantities(embedding.sample)).max(initial=0)]
         self.unit = max(*sizes, _SMALLEST_UNIT)
-        self.precision = (embedding.width + _OTHER_ROUNDINGS) * float(np.finfo(np.float32).eps)
+        self.precision = (embedding.n_coordinates + _OTHER_ROUNDINGS) * float(np.finfo(np.float32).eps)
         self.rows = np.zeros(shape, dtype=np.float32)
-        corner = self.rows[: len(points), : embedding.width]
+        corner = self.rows[: len(points), : embedding.n_coordinates]
         for part in rows_in_cache(*points.shape):
             coordinates, _ = embedding(points[part])
             corner[part] = self._shrunk(coordinates)
@@ -134,16 +134,16 @@ def _bundle_minima(rows: np.ndarray, probes: np.ndarray, size: int) -> np.ndarra
     return minima.T
 
 
-def _smallest_by_bundles(rows: np.ndarray, probes: np.ndarray, width: int, size: int) -> Proposal:
-    """`_smallest(probes @ rows.T, width)`, without ever holding all the scores."""
-    bundles, last_bundle = _smallest(_bundle_minima(rows, probes, size), width)
+def _smallest_by_bundles(rows: np.ndarray, probes: np.ndarray, n_candidates: int, size: int) -> Proposal:
+    """`_smallest(probes @ rows.T, n_candidates)`, without ever holding all the scores."""
+    bundles, last_bundle = _smallest(_bundle_minima(rows, probes, size), n_candidates)
     m, d = probes.shape
     bundled = rows.reshape(-1, size, d)
-    scores = np.empty((m, width * size, 1), dtype=np.float32)
-    for part in pieces(m, _TILE // (width * size * d) + 1):
-        members = bundled.take(bundles[part], axis=0).reshape(-1, width * size, d)
+    scores = np.empty((m, n_candidates * size, 1), dtype=np.float32)
+    for part in pieces(m, _TILE // (n_candidates * size * d) + 1):
+        members = bundled.take(bundles[part], axis=0).reshape(-1, n_candidates * size, d)
         np.matmul(members, probes[part, :, None], out=scores[part])
-    best, last = _smallest(scores[:, :, 0], width)
+    best, last = _smallest(scores[:, :, 0], n_candidates)
     found = np.take_along_axis(bundles, best // size, axis=1) * size + best % size
     return found, np.minimum(last, last_bundle)
 
@@ -153,10 +153,10 @@ _SMALLEST_BUNDLE = 16  # smaller ones save less than the second scoring costs
 _FEWEST_BUNDLED_QUERIES = 4  # for fewer, reading the points takes longer than picking
 
 
-def _bundle_size(n_points: int, n_queries: int, n_coordinates: int, width: int) -> int:
+def _bundle_size(n_points: int, n_queries: int, n_coordinates: int, n_candidates: int) -> int:
     """The number of points in a bundle; 1 where bundles do not pay."""
     cost_of_member = 1 + n_coordinates / _COORDINATES_PER_PICK
-    balance = np.sqrt(n_points / (width * cost_of_member))
+    balance = np.sqrt(n_points / (n_candidates * cost_of_member))
     if balance < _SMALLEST_BUNDLE or n_queries < _FEWEST_BUNDLED_QUERIES:
         return 1
     return min(2 ** round(np.log2(balance)), _LARGEST_BUNDLE)
@@ -172,25 +172,25 @@ class Product(_Float32):
 
     def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
         padding = -len(points) % _LARGEST_BUNDLE  # rows that fill the last bundle
-        super().__init__(embedding, points, (len(points) + padding, embedding.width + 1))
+        super().__init__(embedding, points, (len(points) + padding, embedding.n_coordinates + 1))
         self.rows[:, -1] = squared_lengths(self.rows)
         self.longest = np.sqrt(float(self.rows[:, -1].max()))
         self.rows[len(points) :, -1] = _PADDING_SCORE
 
-    def _lowest_scores(self, Q: np.ndarray, width: int) -> Proposal:
+    def _lowest_scores(self, Q: np.ndarray, n_candidates: int) -> Proposal:
         probes = np.ones((len(Q), Q.shape[1] + 1), dtype=np.float32)
         np.multiply(Q, -2, out=probes[:, :-1])
-        size = _bundle_size(len(self.rows), len(Q), Q.shape[1], width)
+        size = _bundle_size(len(self.rows), len(Q), Q.shape[1], n_candidates)
         step = min(_HELD_SCORES * size // len(self.rows) + 1, _MOST_PROBES)
         if size == 1:
-            return _in_steps(lambda part: _smallest(part @ self.rows.T, width), probes, step)
-        by_bundles = partial(_smallest_by_bundles, self.rows, width=width, size=size)
+            return _in_steps(lambda part: _smallest(part @ self.rows.T, n_candidates), probes, step)
+        by_bundles = partial(_smallest_by_bundles, self.rows, n_candidates=n_candidates, size=size)
         return _in_steps(by_bundles, probes, step)
 
-    def with_error(self, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def with_error(self, Q: np.ndarray, n_candidates: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The proposal, and how far each floor had to be lowered."""
         Q = self._shrunk(Q)
-        found, last = self._lowest_scores(Q, width)
+        found, last = self._lowest_scores(Q, n_candidates)
         squares = squared_lengths(Q)
         reach = np.maximum(last + squares, 0)
         lengths = np.sqrt(squares)
@@ -198,9 +198,9 @@ class Product(_Float32):
         error = self.precision * longest * (lengths + longest) + _UNDERFLOW
         return found, np.maximum(reach - error, 0) * self.unit**2, error * self.unit**2
 
-    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
-        """Propose `width` points for each embedded query."""
-        found, floor, _ = self.with_error(Q, width)
+    def __call__(self, Q: np.ndarray, n_candidates: int) -> Proposal:
+        """Propose `n_candidates` points for each embedded query."""
+        found, floor, _ = self.with_error(Q, n_candidates)
         return found, floor
 
 # %% ../../nbs/library/search/40_engines.ipynb #445fc962
@@ -226,17 +226,17 @@ class TreeOrProduct:
     def product(self) -> Product:
         return Product(self.embedding, self.points)
 
-    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
-        """Propose `width` points for each embedded query."""
-        coordinates = min(self.embedding.width, _COUNTED_COORDINATES)
-        break_even = _POINTS_PER_NEIGHBOR * width * (coordinates - 1)
+    def __call__(self, Q: np.ndarray, n_candidates: int) -> Proposal:
+        """Propose `n_candidates` points for each embedded query."""
+        coordinates = min(self.embedding.n_coordinates, _COUNTED_COORDINATES)
+        break_even = _POINTS_PER_NEIGHBOR * n_candidates * (coordinates - 1)
         if len(self.points) > break_even or len(Q) < _FEWEST_PROBES or self.mostly_blurred:
-            return self.tree(Q, width)
-        found, floor, error = self.product.with_error(Q, width)
-        blurred = error > _GAP_SHARE * floor / width
+            return self.tree(Q, n_candidates)
+        found, floor, error = self.product.with_error(Q, n_candidates)
+        blurred = error > _GAP_SHARE * floor / n_candidates
         self.mostly_blurred = blurred.mean() > 1 / 2
         if blurred.any():
-            found[blurred], floor[blurred] = self.tree(Q[blurred], width)
+            found[blurred], floor[blurred] = self.tree(Q[blurred], n_candidates)
         return found, floor
 
 # %% ../../nbs/library/search/40_engines.ipynb #6ef1ba6f
@@ -244,16 +244,16 @@ _TILE_PER_NEIGHBOR = 64  # points in a tile; with fewer, merging the tiles' resu
 _TILE_WORK = 2**22  # differences in a tile; with fewer, the cost of the call takes over
 
 
-def _faiss_manhattan(points: np.ndarray, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+def _faiss_manhattan(points: np.ndarray, Q: np.ndarray, n_candidates: int) -> tuple[np.ndarray, np.ndarray]:
     import faiss
 
-    tile_size = max(_TILE // points.shape[1], _TILE_PER_NEIGHBOR * width, _TILE_WORK // Q.size)
+    tile_size = max(_TILE // points.shape[1], _TILE_PER_NEIGHBOR * n_candidates, _TILE_WORK // Q.size)
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
-        best = faiss.ResultHeap(len(Q), width)
+        best = faiss.ResultHeap(len(Q), n_candidates)
         for tile in pieces(len(points), tile_size):
-            distances, found = faiss.knn(Q, points[tile], width, faiss.METRIC_L1)
+            distances, found = faiss.knn(Q, points[tile], n_candidates, faiss.METRIC_L1)
             best.add_result(distances, found + tile.start)
         best.finalize()
     finally:
@@ -261,23 +261,23 @@ def _faiss_manhattan(points: np.ndarray, Q: np.ndarray, width: int) -> tuple[np.
     return best.D, best.I
 
 
-def _sklearn_manhattan(points: np.ndarray, Q: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+def _sklearn_manhattan(points: np.ndarray, Q: np.ndarray, n_candidates: int) -> tuple[np.ndarray, np.ndarray]:
     from sklearn.neighbors import NearestNeighbors
 
-    return NearestNeighbors(algorithm="brute", metric="manhattan").fit(points).kneighbors(Q, width)
+    return NearestNeighbors(algorithm="brute", metric="manhattan").fit(points).kneighbors(Q, n_candidates)
 
 # %% ../../nbs/library/search/40_engines.ipynb #11377e87
 class Flat(_Float32):
     """Manhattan distances to all embedded points, in float32."""
 
     def __init__(self, embedding: Embedding, points: np.ndarray) -> None:
-        super().__init__(embedding, points, (len(points), embedding.width))
+        super().__init__(embedding, points, (len(points), embedding.n_coordinates))
 
-    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
-        """Propose `width` points for each embedded query."""
+    def __call__(self, Q: np.ndarray, n_candidates: int) -> Proposal:
+        """Propose `n_candidates` points for each embedded query."""
         Q = self._shrunk(Q)
         search = _sklearn_manhattan if sys.platform == "darwin" else _faiss_manhattan
-        distances, found = search(self.rows, Q.astype(np.float32, order="C"), width)
+        distances, found = search(self.rows, Q.astype(np.float32, order="C"), n_candidates)
         reach = distances[:, -1].astype(float)
         error = self.precision * (2 * np.abs(Q).sum(axis=1) + reach) + _UNDERFLOW
         return found, np.maximum(reach - error, 0) * self.unit
@@ -336,10 +336,10 @@ class Engine:
         self.embedding = Embedding(metric, points)
         self.search = choose_engine(self.embedding, points)(self.embedding, points)
 
-    def __call__(self, Q: np.ndarray, width: int) -> Proposal:
-        """Propose `width` points for each query in Q, shape (m, d); the floor is a true distance."""
+    def __call__(self, Q: np.ndarray, n_candidates: int) -> Proposal:
+        """Propose `n_candidates` points for each query in Q, shape (m, d); the floor is a true distance."""
         metric = self.embedding.metric
         coordinates, unseen = self.embedding(Q)
-        found, reach = self.search(coordinates, width)
+        found, reach = self.search(coordinates, n_candidates)
         floor = (reach + unseen) ** (1 / metric.power)
         return found, floor * _TRUST - rounding(metric, Q - self.embedding.origin)

@@ -23,29 +23,36 @@ from knn_tutorial.search._ties import Duplicates, Neighborhoods, scramble
 from knn_tutorial.search._widening import Search, apply_rule
 
 # %% ../../nbs/library/search/60_search.ipynb #ddb6c560
+def _listed_rows(duplicates: Duplicates, near: Neighborhoods, inside: np.ndarray) -> tuple[np.ndarray, ...]:
+    """An entry for each row of the points `inside` (m, w): its position, its query's line in the block, its tie."""
+    points = near.points[inside]
+    n_listed = np.minimum(duplicates.sizes(points), near.k + 1)
+    rows = duplicates.rows_of(points, n_listed)
+    lines = np.repeat(np.nonzero(inside)[0], n_listed)
+    ties = np.repeat(near.ties[inside], n_listed)
+    if not near.left_out:
+        return rows, lines, ties
+    others = rows != near.queries[lines]
+    return rows[others], lines[others], ties[others]
+
+
 def _first_rows(duplicates: Duplicates, near: Neighborhoods) -> tuple[np.ndarray, np.ndarray]:
     """The distances and the positions of the rows in the k seats. Both have shape (m, k)."""
     distances = near.at_seats(near.distances)
     if near.untied and not duplicates.exist:
         return distances, near.points
     inside = (near.distances <= distances[:, -1:]) & (near.sizes > 0)
-    points = near.points[inside]
-    lengths = np.minimum(duplicates.sizes(points), near.k + 1)
+    rows, lines, ties = _listed_rows(duplicates, near, inside)
 
-    # Three flat lists, with an entry for each row: its position, its query's line in the block, and its tie.
-    rows = duplicates.rows_of(points, lengths)
-    lines = np.repeat(np.nonzero(inside)[0], lengths)
-    ties = np.repeat(near.ties[inside], lengths)
-    if near.left_out:
-        others = rows != near.queries[lines]
-        rows, lines, ties = rows[others], lines[others], ties[others]
-
+    # Put the rows of each tie in order. Those of a single point are in order already.
     points_in_tie = np.bincount(near.ties[inside])
-    unsorted = np.flatnonzero(points_in_tie[ties] > 1)  # the rows of a single point are in order already
+    unsorted = np.flatnonzero(points_in_tie[ties] > 1)
     rank = scramble(rows[unsorted]) if duplicates.mixed else rows[unsorted]
-    rows[unsorted] = rows[unsorted[np.lexsort((rank, ties[unsorted]))]]
-    starts = np.searchsorted(lines, np.arange(len(distances)))
-    return distances, rows[starts[:, None] + np.arange(near.k)]
+    order = np.lexsort((rank, ties[unsorted]))
+    rows[unsorted] = rows[unsorted[order]]
+
+    first_entries = np.searchsorted(lines, np.arange(len(distances)))
+    return distances, rows[first_entries[:, None] + np.arange(near.k)]
 
 # %% ../../nbs/library/search/60_search.ipynb #a756172d
 def _nearest_rows(search: Search, among: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -48,10 +48,10 @@ LARGE_SHARE = 1 / 8  # of the points
 _LARGE_SHARE_IF_WIDE = 1 / 3
 
 
-def _scan_is_quicker(points: np.ndarray, n_queries: int, width: int) -> bool:
+def _scan_is_quicker(points: np.ndarray, n_queries: int, n_candidates: int) -> bool:
     is_small = (n_queries + _READING) * points.size < _SMALL_SCAN
     large_share = LARGE_SHARE if points.shape[1] < _WIDE_ROWS else _LARGE_SHARE_IF_WIDE
-    return is_small or width > large_share * len(points)
+    return is_small or n_candidates > large_share * len(points)
 
 # %% ../../nbs/library/search/53_store.ipynb #0860cade
 class Candidates(NamedTuple):
@@ -81,22 +81,26 @@ class Segment:
         """A pickle leaves out the engine, which is large and can be built again."""
         return Segment, (self.metric, self.rows, self.start, self.leaders)
 
-    def _propose(self, Q: np.ndarray, width: int) -> Proposal:
-        if width >= len(self.points):
+    def _propose(self, Q: np.ndarray, n_candidates: int) -> Proposal:
+        if n_candidates >= len(self.points):
             everything = np.tile(np.arange(len(self.points)), (len(Q), 1))
             return everything, np.full(len(Q), np.inf)
         self._asked += len(Q)
         # Whitening leaves no coordinates if the rows that it was fitted to are all equal.
         no_coordinates = not len(self.metric.codes) and self.metric.stretched(Q[:1]).size == 0
-        if no_coordinates or self._asked <= _FEW_QUERIES or _scan_is_quicker(self.points, len(Q), width):
-            return scan(self.metric, self.points, Q, width)
+        if (
+            no_coordinates
+            or self._asked <= _FEW_QUERIES
+            or _scan_is_quicker(self.points, len(Q), n_candidates)
+        ):
+            return scan(self.metric, self.points, Q, n_candidates)
         with self._building:
             self.engine = self.engine or Engine(self.metric, self.points)
-        return self.engine(Q, width)
+        return self.engine(Q, n_candidates)
 
-    def candidates(self, Q: np.ndarray, width: int) -> Candidates:
-        """Up to `width` points for each of the placed queries Q, shape (m, d), in no order."""
-        found, floor = self._propose(Q, width)
+    def candidates(self, Q: np.ndarray, n_candidates: int) -> Candidates:
+        """Up to `n_candidates` points for each of the placed queries Q, shape (m, d), in no order."""
+        found, floor = self._propose(Q, n_candidates)
         lengths = measure(self.metric, self.points, Q, found)
         positions = found if self.leaders is None else self.leaders[found]
         return Candidates(self.start + positions, lengths, floor)
@@ -158,9 +162,9 @@ class Store:
             return self
         return replace(self, segments=(first, Segment(self.metric, added, len(first.rows))))
 
-    def candidates(self, Q: np.ndarray, width: int) -> Candidates:
-        """Up to `width` points from each segment for each of the placed queries Q, shape (m, d), in no order."""
-        found = [segment.candidates(Q, width) for segment in self.segments]
+    def candidates(self, Q: np.ndarray, n_candidates: int) -> Candidates:
+        """Up to `n_candidates` points from each segment for each of the placed queries Q, shape (m, d), in no order."""
+        found = [segment.candidates(Q, n_candidates) for segment in self.segments]
         if len(found) == 1:
             return found[0]
         points, lengths, floors = zip(*found, strict=True)

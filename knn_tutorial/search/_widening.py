@@ -68,11 +68,19 @@ class Attempt(NamedTuple):
     unsettled: np.ndarray  # the positions of the other queries
 
 
-def attempt(search: Search, queries: np.ndarray, width: int) -> Attempt:
-    """Try to settle the queries at these positions with `width` candidates each."""
+def _edges(distances: np.ndarray, sizes: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """For sorted candidates (m, w): whether they hold k rows, and how many reach to the edge. Both are (m,)."""
+    kth = _kth_column(sizes, k)
+    has_k_rows = kth < distances.shape[1]
+    kth_distance = distances[np.arange(len(kth)), np.where(has_k_rows, kth, 0)]
+    return has_k_rows, (distances <= kth_distance[:, None]).sum(axis=1)
+
+
+def attempt(search: Search, queries: np.ndarray, n_candidates: int) -> Attempt:
+    """Try to settle the queries at these positions with `n_candidates` each."""
     metric = search.store.metric
     Q = metric.placed(search.Q.take(queries, axis=0))
-    points, lengths, floor = search.store.candidates(Q, width)
+    points, lengths, floor = search.store.candidates(Q, n_candidates)
     sizes = search.sizes(queries, points)
     if search.left_out:
         lengths[sizes == 0] = _NEVER
@@ -80,17 +88,14 @@ def attempt(search: Search, queries: np.ndarray, width: int) -> Attempt:
     noise = rounding(metric, Q)
     distances = metric.reported(merge_ties(lengths, noise))
 
-    each = np.arange(len(queries))
-    kth = _kth_column(sizes, search.k)
-    has_k_rows = kth < points.shape[1]
-    kth_distance = distances[each, np.where(has_k_rows, kth, 0)]
-    needed = (distances <= kth_distance[:, None]).sum(axis=1)
-    edge = lengths[each, needed - 1]
+    has_k_rows, needed = _edges(distances, sizes, search.k)
+    edge = lengths[np.arange(len(queries)), needed - 1]
     margin = 2 * slack(edge, noise) + (PARALLEL if metric.angular else 0)
     settled = has_k_rows & (floor > edge + margin)
 
     rows = slice(None) if settled.all() else settled  # a slice copies nothing
-    kept = rows, slice(needed[settled].max(initial=0))
+    columns = slice(needed[settled].max(initial=0))
+    kept = rows, columns
     near = Neighborhoods(search.k, queries[rows], points[kept], distances[kept], sizes[kept], search.left_out)
     return Attempt(near, needed[settled], queries[~settled])
 
@@ -99,28 +104,28 @@ _GROWTH = 4  # so that the attempts that failed cost less together than the one 
 _BLOCK_PAIRS = 2**15  # of a query and a candidate or a seat: arrays of 256 kB
 
 
-def _wider(width: int, n_points: int) -> int:
+def _wider(n_candidates: int, n_points: int) -> int:
     scanned_from = LARGE_SHARE * n_points
-    if _GROWTH * width < scanned_from:
-        return _GROWTH * width
-    return max(int(scanned_from) + 1, 2 * _GROWTH * width)
+    if _GROWTH * n_candidates < scanned_from:
+        return _GROWTH * n_candidates
+    return max(int(scanned_from) + 1, 2 * _GROWTH * n_candidates)
 
 
-def _block_size(search: Search, width: int) -> int:
-    return _BLOCK_PAIRS // max(min(width, search.store.n_points), search.k) + 1
+def _block_size(search: Search, n_candidates: int) -> int:
+    return _BLOCK_PAIRS // max(min(n_candidates, search.store.n_points), search.k) + 1
 
 
-def settle(search: Search, queries: np.ndarray, width: int) -> Iterator[Attempt]:
-    """Attempts that together settle each of the queries once, starting from `width` candidates."""
+def settle(search: Search, queries: np.ndarray, n_candidates: int) -> Iterator[Attempt]:
+    """Attempts that together settle each of the queries once, starting from `n_candidates`."""
     while len(queries):
         unsettled = []
-        for block in pieces(len(queries), _block_size(search, width)):
-            result = attempt(search, queries[block], width)
+        for block in pieces(len(queries), _block_size(search, n_candidates)):
+            result = attempt(search, queries[block], n_candidates)
             unsettled.append(result.unsettled)
             if len(result.needed):
                 yield result
         queries = np.concatenate(unsettled)
-        width = _wider(width, search.store.n_points)
+        n_candidates = _wider(n_candidates, search.store.n_points)
 
 # %% ../../nbs/library/search/56_widening.ipynb #df56c9b4
 _FLAT_COLUMNS = 16  # from here the engine is likely to be a flat one, whose float32 lowers the floor
@@ -142,12 +147,12 @@ def _spares(search: Search) -> int:
 
 # %% ../../nbs/library/search/56_widening.ipynb #436f5063
 _TRIAL = 32  # queries
-_TRIAL_MISSES = 2  # of those may need more than the width that is chosen, so that no freak sets it
+_TRIAL_MISSES = 2  # of those may need more candidates than are chosen, so that no freak sets it
 _FEWEST_FOR_TRIAL = 16 * _TRIAL  # queries; the trial is work done twice
 _WORTH_A_TRIAL = 2**16  # pairs of query and point; a smaller job is over before a trial could help
 
 
-def _first_width(search: Search, queries: np.ndarray) -> int:
+def _candidates_at_first(search: Search, queries: np.ndarray) -> int:
     """The number of candidates that should settle nearly all the queries at once."""
     spares = _spares(search)
     if len(queries) <= _FEWEST_FOR_TRIAL or len(queries) * search.store.n_points <= _WORTH_A_TRIAL:
@@ -162,11 +167,11 @@ _COLUMNS_PER_PAIR = 32  # this many columns double the cost of a pair
 _BLOCKS_IN_PART = 16  # enough work to make the start of a thread negligible
 
 
-def _rounds(search: Search, queries: np.ndarray, width: int) -> list[list[np.ndarray]]:
+def _rounds(search: Search, queries: np.ndarray, n_candidates: int) -> list[list[np.ndarray]]:
     """The queries in equal parts, and those in rounds that have a part for each thread."""
     work = len(queries) * search.store.n_points * (1 + search.Q.shape[1] / _COLUMNS_PER_PAIR)
     threads = thread_count() if work > _WORTH_THREADS else 1
-    n_rounds = ceil(len(queries) / (threads * _BLOCKS_IN_PART * _block_size(search, width)))
+    n_rounds = ceil(len(queries) / (threads * _BLOCKS_IN_PART * _block_size(search, n_candidates)))
     part_size = ceil(len(queries) / (n_rounds * threads))
     parts = [queries[part] for part in pieces(len(queries), part_size)]
     return [parts[this_round] for this_round in pieces(len(parts), threads)]
@@ -181,16 +186,16 @@ def apply_rule(
     """Yield the positions of some of the queries and the rule's result for them, until all have had their turn."""
     if not len(queries):
         return
-    width = _first_width(search, queries)
+    n_candidates = _candidates_at_first(search, queries)
 
     def work(part: np.ndarray) -> list[tuple[np.ndarray, Result]]:
         results = []
-        for near, _, _ in settle(search, part, width):
+        for near, _, _ in settle(search, part, n_candidates):
             numbers_per_query = max(cost, 1) * max(near.points.shape[1], search.k)
             for lines in pieces(len(near.queries), _RULE_NUMBERS // numbers_per_query + 1):
                 results.append((near.queries[lines], rule(near.part(lines))))
         return results
 
-    for parts in _rounds(search, queries, width):
+    for parts in _rounds(search, queries, n_candidates):
         for results in in_threads(work, parts):
             yield from results
