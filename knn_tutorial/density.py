@@ -17,8 +17,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from knn_tutorial._arguments import is_auto
 from knn_tutorial._formulas.density import log_ball_volume, log_density
+from knn_tutorial._tables.columns import inspect_column
 from knn_tutorial._tables.encoder import TableEncoder
-from knn_tutorial._tables.frames import as_frame, as_table
+from knn_tutorial._tables.frames import NUMERIC, Table, as_table, row_name
 from knn_tutorial._tables.matching import match_columns
 from knn_tutorial.distances import Metric
 from knn_tutorial.search import Neighborhoods, NeighborIndex
@@ -42,26 +43,34 @@ def _log_unit_volume(metric: Metric, d: int) -> float:
     return float(round_or_pointed - np.linalg.slogdet(metric.stretch).logabsdet)
 
 # %% ../nbs/library/classic/70_density.ipynb #fa1c6252
-def _quantities(X: Any) -> np.ndarray:
+def _check_numbers(column: pd.Series) -> None:
+    """Refuse a column without a numeric type, unless its cells are numbers all the same, such as decimals."""
+    kind, _ = inspect_column(column)
+    if kind not in ("number", "empty"):
+        raise ValueError(
+            f"A density needs numbers, but column {column.name!r} holds {kind} values. "
+            "Drop it, or convert it to numbers in the units that you want."
+        )
+
+
+def _refuse_cells(table: Table, faulty: np.ndarray, fault: str) -> None:
+    """Name the first of the `faulty` cells (n, d), if there is one."""
+    if faulty.any():
+        row, column = np.argwhere(faulty)[0]
+        frame = pd.DataFrame(table)
+        cell = f"{row_name(frame.index, row)}, column {frame.columns.tolist()[column]!r}"
+        raise ValueError(f"A density needs finite numbers, but {cell} is {fault}.")
+
+
+def _quantities(table: Table) -> np.ndarray:
     """The table as floats (n, d). Categories have no volume, and filled-in gaps would make false peaks."""
-    X = as_frame(X)
-    if isinstance(X, pd.DataFrame):
-        for name, dtype in X.dtypes.items():
-            if not pd.api.types.is_numeric_dtype(dtype):
-                raise ValueError(
-                    f"A density needs numbers, but column {name!r} holds {dtype} values. "
-                    "Drop it, or convert it to numbers in the units that you want."
-                )
-    table = as_table(X)
-    numbers = (
-        np.asarray(table, float) if isinstance(table, np.ndarray) else table.to_numpy(float, na_value=np.nan)
-    )
-    if not np.isfinite(numbers).all():
-        row, column = np.argwhere(~np.isfinite(numbers))[0]
-        where = f"{row}, column {column}"
-        if isinstance(X, pd.DataFrame):
-            where = f"{X.index[row]}, column {X.columns[column]!r}"
-        raise ValueError(f"A density needs finite numbers, but row {where} is missing (NaN) or infinite.")
+    if isinstance(table, pd.DataFrame):
+        for position, dtype in enumerate(table.dtypes):
+            if dtype.kind not in NUMERIC:
+                _check_numbers(table.iloc[:, position])
+    _refuse_cells(table, np.asarray(pd.isna(table)), "missing (NaN)")  # first: `pd.NA` cannot become a float
+    numbers = np.asarray(table, float)
+    _refuse_cells(table, np.isinf(numbers), "infinite")
     return numbers
 
 # %% ../nbs/library/classic/70_density.ipynb #0e130cea
@@ -136,7 +145,7 @@ class KNNDensity(DensityMixin, BaseEstimator):
     ----------
     n_features_in_ : int
     feature_names_in_ : array of shape (d,)
-        Only after fitting on a DataFrame with text column names.
+        Only if every training column was named by a string.
     """
 
     def __init__(self, n_neighbors: int = 10, metric: str = "euclidean", scale: str | None = None) -> None:
@@ -146,8 +155,9 @@ class KNNDensity(DensityMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Store the rows X, shape (N, d), which must be numbers without gaps. `y` is ignored."""
-        raw = _quantities(X)
-        _check_settings(self.n_neighbors, self.metric, self.scale, raw, getattr(X, "columns", None))
+        table = as_table(X)
+        raw = _quantities(table)
+        _check_settings(self.n_neighbors, self.metric, self.scale, raw, getattr(table, "columns", None))
         encoder = TableEncoder(self.scale)
         rows = encoder.fit_transform(X)
         index = NeighborIndex(rows, self.metric, copy=False)
@@ -160,8 +170,8 @@ class KNNDensity(DensityMixin, BaseEstimator):
         self._k = int(self.n_neighbors)
         self.n_features_in_ = rows.shape[1]
         self.__dict__.pop("feature_names_in_", None)
-        if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
-            self.feature_names_in_ = X.columns.to_numpy(dtype=object)
+        if (names := encoder.columns_) is not None and names.inferred_type == "string":
+            self.feature_names_in_ = np.asarray(names, dtype=object)
         return self
 
     def score_samples(self, X: Any = None) -> np.ndarray:

@@ -112,6 +112,19 @@ def check_metric(name: str, choices: tuple[str, ...] = METRICS) -> None:
     if not isinstance(name, str) or name not in choices:
         raise ValueError(f"Unknown metric {name!r}. Choose one of: {', '.join(choices)}.")
 
+# %% ../nbs/library/search/10_distances.ipynb #acc86b41
+_SHORTEST = 1e-150  # can be squared
+
+
+def check_squares(X: np.ndarray) -> None:
+    """Raise a `ValueError` if the rows X (N, d) differ, but by so little that the squares would vanish."""
+    if np.abs(X[-1] - X[0]).max() >= _SHORTEST:  # two rows nearly always settle it
+        return
+    if 0 < (span := np.ptp(X, axis=0).max()) < _SHORTEST:
+        raise ValueError(
+            f"The rows differ by at most {span:g}, which is too little to square. Multiply them by a large number."
+        )
+
 # %% ../nbs/library/search/10_distances.ipynb #d1f10cac
 def fit_metric(name: str, X: np.ndarray, mismatch: np.ndarray) -> Metric:
     """The metric called `name`, with its ranges or covariance taken from the rows X, shape (N, d).

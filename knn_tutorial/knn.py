@@ -13,7 +13,7 @@ import numpy as np
 from knn_tutorial._arguments import is_auto
 from knn_tutorial._classic.ballots import Ballots, Weights, check_weights
 from knn_tutorial._classic.choosing import choose_k, smoothed
-from knn_tutorial._classic.votes import open_vote, vote, vote_held_out
+from knn_tutorial._classic.votes import vote, vote_held_out, voters
 from knn_tutorial._limits import check_limit
 from knn_tutorial._model.groups import units
 from knn_tutorial._space.metric import ESTIMATOR_METRICS
@@ -73,10 +73,8 @@ class _KNNRule(NeighborModel):
             return labels
         return smoothed(labels, self.n_neighbors_, self.smoothing_, len(self.classes_))
 
-    def _answers_and_influences(self, X: Any, numbers: np.ndarray) -> tuple[Any, ...]:
-        Q = self._coordinates(numbers)
-        answers, values, voters = open_vote(self.ballots_, Q, self.n_neighbors_, self.weights)
-        return answers, self._smoothed(values), voters
+    def _influence_rule(self, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
+        return voters(self.ballots_, self._coordinates(numbers), self.n_neighbors_, self.weights)
 
     def _held_out_rule(self, positions: np.ndarray) -> np.ndarray:
         index = self._index_apart()
@@ -95,7 +93,8 @@ class KNNClassifier(NeighborClassifierMixin, _KNNRule):
     """Predict the class with the most weight among the k nearest training rows.
 
     Rows tied at the k-th distance share the remaining weight, and a tied vote goes to the class whose
-    neighbors are nearer. Predictions do not depend on the order of the rows, the columns or the labels.
+    neighbors are nearer. Predictions do not depend on the order of the rows or the columns, nor on that of
+    the labels unless nothing else tells two classes apart.
 
     Parameters
     ----------

@@ -1,9 +1,12 @@
 """KNNDensity, against the formula by brute force and against densities that are known."""
 
 import pickle
+from datetime import date
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
@@ -105,6 +108,45 @@ def test_what_has_no_density_is_refused_and_leaves_no_model(settings, extra, mes
         model.fit(X)
     with pytest.raises(NotFittedError):
         model.score_samples(X)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        np.array([[0], [1.0], [3], [7]], dtype=object),
+        [[Decimal(0)], [Decimal(1)], [3.0], [Decimal(7)]],
+        pl.DataFrame({"mass": [Decimal(x) for x in (0, 1, 3, 7)]}),
+    ],
+)
+def test_numbers_of_any_type_are_fitted_and_scored(X):
+    radii = np.array([3, 2, 3, 6])  # to the third nearest, counting the row itself
+    assert np.allclose(np.exp(KNNDensity(3).fit(X).score_samples(X)), 2 / (4 * 2 * radii))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [
+        (pd.NA, "row 2, column 1 is missing"),
+        (np.inf, "row 2, column 1 is infinite"),
+        ("x", "Column 1 .* 'x'"),
+        (1j, "column 1"),
+        (date(2020, 1, 1), "Column 1 .*2020"),
+    ],
+)
+def test_a_stray_cell_of_an_array_is_named(cell, message):
+    X = np.arange(8).reshape(4, 2).astype(object)
+    X[2, 1] = cell
+    with pytest.raises(ValueError, match=message):
+        KNNDensity(2).fit(X)
+
+
+@pytest.mark.parametrize("make", [dict, pl.DataFrame])
+def test_any_table_keeps_its_column_names(make):
+    X = make({"a": [0, 1, 3], "b": [1, 1, 1]})
+    assert KNNDensity(2).fit(X).feature_names_in_.tolist() == ["a", "b"]
+    with pytest.raises(ValueError, match="'b' is constant"):
+        KNNDensity(2, scale="standard").fit(X)
 
 
 @parametrize_with_checks([KNNDensity(n_neighbors=5)])

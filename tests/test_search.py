@@ -32,7 +32,7 @@ def engine(request, monkeypatch):
     def choose(embedding, points):
         if request.param == "tree":
             return engines.Tree
-        return engines.Product if embedding.power == 2 else engines.Flat
+        return engines.Product if embedding.power == 2 else engines.AbsoluteSums
 
     monkeypatch.setattr(engines, "choose_engine", choose)
     monkeypatch.setattr(store, "_SMALL_SCAN", 2**40 if request.param == "scan" else 0)

@@ -97,3 +97,21 @@ def test_a_learned_metric_stays_modest_on_a_short_wide_table():
     y = X[:, :20].sum(axis=1) / 4 + rng.normal(size=1150)
     low, high = KNNRegressor(metric="learned").fit(X[:150], y[:150]).predict_interval(X[150:]).T
     assert np.mean((low < y[150:]) & (y[150:] < high)) > 0.8
+
+
+def test_rows_too_close_to_square_are_refused_and_not_taken_for_equal():
+    X = np.array([[0], [3], [7]]) * 1e-170
+    with pytest.raises(ValueError, match="too little to square"):
+        NeighborIndex(X)
+    assert_array_equal(NeighborIndex(X, "manhattan").query([[6e-170]], 2)[1], [[2, 1]])
+    assert_allclose(KNNRegressor(1).fit(X, [0, 1, 2]).predict([[6e-170]]), 2)
+
+
+def test_explain_follows_a_subclass_that_changes_the_vote():
+    class FondOfB(KNNClassifier):
+        def _predict_rule(self, numbers):
+            votes = super()._predict_rule(numbers) * [1, 5]
+            return votes / votes.sum(axis=1, keepdims=True)
+
+    why = FondOfB(3).fit([[0], [1], [2], [9]], list("aabb")).explain([[1.2]])
+    assert_allclose(why["baseline"][0] + why["contribution"].sum() + why["remainder"][0], 5 / 7)

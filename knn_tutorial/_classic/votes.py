@@ -123,22 +123,9 @@ def _voters_in_block(ballots: Ballots, weights: Weights, near: Neighborhoods) ->
     return near.queries[lines], rows, distances, shares / np.bincount(lines, shares)[lines]
 
 
-def open_vote(
-    ballots: Ballots, Q: np.ndarray, k: int, weights: Weights
-) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]:
-    """The winning classes and their shares of the `vote`, or its values twice, each (n,); and the voters.
-
-    The voters are flat arrays, nearest first within a query: query, row, distance, share of the vote.
-    """
-    answers, values = np.empty(len(Q), np.intp if ballots.n_classes else float), np.empty(len(Q))
-
-    def rule(near: Neighborhoods) -> tuple[np.ndarray, ...]:
-        outputs = _vote_in_block(ballots, weights, near)
-        answers[near.queries] = outputs.argmax(axis=1) if ballots.n_classes else outputs
-        values[near.queries] = outputs.max(axis=1) if ballots.n_classes else outputs
-        return _voters_in_block(ballots, weights, near)
-
-    blocks = [block for _, block in ballots.index.map(rule, Q, k, cost=ballots.n_boxes // k)]
+def voters(ballots: Ballots, Q: np.ndarray, k: int, weights: Weights) -> tuple[np.ndarray, ...]:
+    """Every row that has a say in `vote`, nearest first, as flat arrays: query, row, distance, share of the vote."""
+    blocks = [block for _, block in ballots.index.map(partial(_voters_in_block, ballots, weights), Q, k)]
     queries, rows, distances, shares = (np.concatenate(column) for column in zip(*blocks, strict=True))
     order = np.argsort(queries, kind="stable")  # a query's rows come nearest first already
-    return answers, values, (queries[order], rows[order], distances[order], shares[order])
+    return queries[order], rows[order], distances[order], shares[order]

@@ -86,9 +86,9 @@ class Explaining(Predicting):
         numbers, classify = self._numbers(X), self.task_ == "classification"
         if top is not None:
             check_limit("top", top, 2**31)
-        answers, predicted, found = self._answers_and_influences(X, numbers)
+        answers, predicted = self._answers(X, numbers)
         baseline = self._mean_label()[answers if classify else np.zeros(len(numbers), int)]
-        evidence = self._evidence(found, answers, baseline)
+        evidence = self._evidence(numbers, answers, baseline)
         if top is not None:
             evidence = evidence.strongest(top)
         queries, targets = evidence.queries, self.rows_.targets[evidence.rows]
@@ -106,11 +106,8 @@ class Explaining(Predicting):
         table.attrs["classes"] = classify  # for plots, since classes too can be floats
         return table
 
-    def _answers_and_influences(self, X: Any, numbers: np.ndarray) -> tuple[Any, ...]:
-        """The two arrays of `_answers`, and the influences. A rule may replace this to search only once."""
-        return *self._answers(X, numbers), self._influence_rule(numbers)
-
-    def _evidence(self, found: tuple[np.ndarray, ...], answers: np.ndarray, baseline: np.ndarray) -> Evidence:
+    def _evidence(self, numbers: np.ndarray, answers: np.ndarray, baseline: np.ndarray) -> Evidence:
+        found = self._influence_rule(numbers)
         if len(found) == len(Evidence._fields):  # the rule has its own contributions
             return Evidence(*found)
         queries, rows, distances, influences = found

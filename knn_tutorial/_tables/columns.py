@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/library/tables/20_columns.ipynb #653dfb21
+from decimal import Decimal
 from numbers import Real
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ _INFERRED_KINDS = {
 
 def _text_kind(factors: Factors, subject: str) -> str:
     """The kind of a column of text, or of mixed objects."""
-    if all(isinstance(value, Real | np.bool_) for value in factors.values):
+    if all(isinstance(value, Real | Decimal | np.bool_) for value in factors.values):
         return "number"
     counts = factors.counts()[:-1]
     if holds_dates(factors.values, counts, subject):

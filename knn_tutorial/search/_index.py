@@ -16,7 +16,7 @@ import numpy as np
 from knn_tutorial._limits import check_limit
 from knn_tutorial._tables.reading import Reader
 from knn_tutorial._threads import Result
-from knn_tutorial.distances import Metric, fit_metric
+from knn_tutorial.distances import Metric, check_squares, fit_metric
 from knn_tutorial.search._embedding import rounding
 from knn_tutorial.search._store import Store
 from knn_tutorial.search._ties import Duplicates, Neighborhoods, scramble
@@ -119,6 +119,8 @@ class NeighborIndex:
         self.ties = ties
         self._read = Reader(X, mismatch)
         rows = self._read(X, stored=True)
+        if metric == "euclidean" and mismatch is None:  # the user's own numbers, in whatever units
+            check_squares(rows)
         self.metric = metric if isinstance(metric, Metric) else fit_metric(metric, rows, self._read.mismatch)
         self.store = Store.of(self.metric, rows.copy() if copy else rows, mixed=ties == "mixed")
         self.mismatch = self._read.mismatch
