@@ -13,7 +13,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: astral-sh/setup-uv@v7
         with:
-          python-version: "3.11"
+          python-version: "3.14"
       - uses: quarto-dev/quarto-actions/setup@v2
         with:
           version: 1.9.38
